@@ -1,0 +1,1 @@
+"""A URDF goes in, a robot that keeps its balance comes out."""

@@ -1,0 +1,1 @@
+"""Control laws: step functions with explicit state, and no clock, file or ROS."""

@@ -1,0 +1,1 @@
+"""LQR balance on two wheels."""

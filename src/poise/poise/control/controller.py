@@ -1,0 +1,42 @@
+"""What the control loop asks of each kind of robot's controller."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from poise.signals import BaseState, Command, Goal, Sensors
+
+
+class Controller(Protocol):
+    """An estimator and a control law, built as ``Controller(robot, rate)``.
+
+    The loop has checked all input: each sequence in ``Sensors`` is a list of finite floats of the
+    right length, the orientation is of unit norm, and the goal is finite. It also checks each
+    command for finiteness and clips its efforts.
+    """
+
+    message: str
+    """What the last step could not do as asked, in plain words; usually empty."""
+
+    def observe(self, sensors: Sensors, dt: float) -> None:
+        """Update the estimate with a reading taken ``dt`` s after the last, armed or not."""
+
+    def can_start(self) -> bool:
+        """Say whether the robot can balance, or get up, from where it is."""
+
+    def start(self) -> None:
+        """Forget all that control has accumulated, and hold the present place and heading."""
+
+    def command(self, goal: Goal, dt: float) -> Command:
+        """Answer the last reading, with arrays that are not used again. Only called when armed."""
+
+    def has_fallen(self) -> bool:
+        """Say whether balance is lost for good."""
+
+    def base(self) -> BaseState:
+        """Return the estimate of the root link in the odometry frame."""
+
+    def signals(self) -> Mapping[str, float]:
+        """Return ``Status.signals``, with the same names every time."""
+
+    def passive_positions(self) -> Mapping[str, float]:
+        """Return the positions of the movable joints that have no encoder."""

@@ -1,0 +1,1 @@
+"""Read a URDF, xacro or robot file, and recognise the robot in it."""

@@ -1,0 +1,1 @@
+"""State estimates from encoders and an IMU."""

@@ -1,0 +1,1 @@
+"""When torque may flow."""

@@ -1,0 +1,115 @@
+"""What goes into a control step and what comes out, in SI units.
+
+Arrays over joints are ordered as ``robot.joint_names`` and use the URDF's own signs.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from poise.arrays import Array, Vector3
+
+Mode: TypeAlias = Literal["disarmed", "arming", "armed", "fallen", "fault", "stopped"]
+
+
+@dataclass(slots=True)
+class Sensors:
+    """One reading of the encoders and the IMU.
+
+    Attributes:
+        time: When it was measured, in s, on any steady clock.
+        position: Joint positions in rad or m, shape (n,).
+        velocity: Joint velocities in rad/s or m/s, shape (n,).
+        angular_velocity: The gyro in rad/s, in the frame of ``robot.imu_link``, shape (3,).
+        linear_acceleration: The accelerometer in m/s², same frame; it reads +g upwards at rest.
+        orientation: That frame in a z-up world as xyzw, if the IMU fuses its own; any yaw.
+    """
+
+    time: float
+    position: Array | Sequence[float]
+    velocity: Array | Sequence[float]
+    angular_velocity: Array | Sequence[float]
+    linear_acceleration: Array | Sequence[float]
+    orientation: Array | Sequence[float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """What the robot should do. A robot ignores what it has no joints for.
+
+    Attributes:
+        forward: Speed in m/s.
+        lateral: Speed to the left in m/s (humanoids).
+        turn: Yaw rate in rad/s; positive turns left.
+        height: In m; ``None`` is the stance's. On wheels it is the leg length, hip axis to wheel
+            axis. On feet it is the height of the URDF's root link above the soles.
+        jump: Ground clearance in m. A wheel-legged robot jumps once each time this leaves zero.
+        weight_shift: Where a standing humanoid holds its weight, from -1 (over the right foot)
+            to 1 (over the left).
+        lift_foot: The foot that a standing humanoid holds off the ground.
+        left_hand: A point for that hand in m, from the ground midway between the feet, with x
+            forward and z up.
+        right_hand: Likewise.
+    """
+
+    forward: float = 0.0
+    lateral: float = 0.0
+    turn: float = 0.0
+    height: float | None = None
+    jump: float = field(default=0.0, kw_only=True)
+    weight_shift: float = field(default=0.0, kw_only=True)
+    lift_foot: Literal["left", "right"] | None = field(default=None, kw_only=True)
+    left_hand: Vector3 | None = field(default=None, kw_only=True)
+    right_hand: Vector3 | None = field(default=None, kw_only=True)
+
+
+@dataclass(slots=True)
+class Command:
+    """What each motor should do; every array has shape (n,).
+
+    The plant applies ``effort + kp (position - q) + kd (velocity - qd)``, clipped to the joint's
+    effort limit.
+    """
+
+    position: Array
+    velocity: Array
+    effort: Array
+    kp: Array
+    kd: Array
+
+
+@dataclass(slots=True)
+class BaseState:
+    """The motion of the URDF's root link in a z-up world frame.
+
+    Attributes:
+        position: In m, shape (3,).
+        orientation: As xyzw, shape (4,).
+        linear_velocity: Of the link's origin in m/s, in the link's own axes, shape (3,).
+        angular_velocity: In rad/s, in the link's own axes, shape (3,).
+    """
+
+    position: Array
+    orientation: Array
+    linear_velocity: Array
+    angular_velocity: Array
+
+
+@dataclass(slots=True)
+class Status:
+    """What a control loop believes after a step.
+
+    Attributes:
+        mode: Only ``armed`` balances.
+        message: Why the loop stopped, or what it could not do as asked; empty if all is well.
+        base: The estimate, in the odometry frame.
+        signals: Named figures for plots. Every robot has ``pitch``, ``roll``, ``yaw``, ``speed``
+            and ``turn``, and ``speed_goal`` and ``turn_goal`` as limited in acceleration.
+        passive_positions: Solved positions of the movable joints that have no encoder.
+    """
+
+    mode: Mode
+    message: str
+    base: BaseState
+    signals: Mapping[str, float]
+    passive_positions: Mapping[str, float]
