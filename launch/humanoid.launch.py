@@ -1,0 +1,7 @@
+"""Run a humanoid. ``--show-args`` lists the arguments."""
+
+from poise_nodes.launching import launch_description
+
+
+def generate_launch_description():
+    return launch_description("humanoid")

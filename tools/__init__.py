@@ -1,0 +1,1 @@
+"""What ``./run`` does. It needs only the standard library, and is not installed with poise."""
