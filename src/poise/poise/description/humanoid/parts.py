@@ -1,0 +1,104 @@
+"""A humanoid as poise has recognised it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from poise.arrays import Array
+from poise.description.robot import Stance
+
+
+@dataclass(frozen=True, eq=False)
+class Foot:
+    """A foot, the rectangle it stands on, and the leg above it.
+
+    Attributes:
+        joints: The leg's movable joints, from the pelvis down.
+        hip: The one of them that swings the leg forwards.
+        ankle: The one that pitches the foot.
+        leg_length: Hip to knee plus knee to ankle, in m.
+        sole_in_link: The middle of the sole, x forward and z up, shape (4, 4).
+        half_length: Of the sole, in m.
+        half_width: Of the sole, in m; zero if the foot touches along a line.
+        has_collision: Whether the URDF gives the foot a collision shape.
+        has_ankle_roll: Without one, the foot rolls on the ground as the leg leans sideways.
+        has_yaw: Whether the leg can turn the foot about the vertical.
+    """
+
+    link: str
+    joints: tuple[str, ...]
+    hip: str
+    knee: str
+    ankle: str
+    leg_length: float
+    sole_in_link: Array
+    half_length: float
+    half_width: float
+    has_collision: bool
+    has_ankle_roll: bool
+    has_yaw: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Hand:
+    """A hand and its arm.
+
+    Attributes:
+        joints: The arm's movable joints, from the torso out, fingers left out.
+        point_in_link: The point that reaches for targets, shape (3,).
+    """
+
+    link: str
+    joints: tuple[str, ...]
+    point_in_link: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Humanoid:
+    """Two legs with flat feet, and whatever they carry.
+
+    Attributes:
+        actuated: The driven joints in tree order, without mimic followers.
+        root_from_body: Its columns are forward, left and up in the root link's frame.
+        feet: Left, then right.
+        hands: Left, then right; empty if there is no pair of arms.
+        pelvis: The link that the legs hang from.
+        torso: The link that the arms hang from, else the pelvis.
+        com_height: Above the soles in the stance, in m.
+        stance_width: Between the middles of the soles in the stance, in m.
+        default_efforts: Torque limits in N m for the joints that the URDF gives none.
+    """
+
+    actuated: tuple[str, ...]
+    stance: Stance
+    root_from_body: Array
+    feet: tuple[Foot, Foot]
+    hands: tuple[Hand, ...]
+    pelvis: str
+    torso: str
+    com_height: float
+    stance_width: float
+    default_efforts: Mapping[str, float]
+    warnings: tuple[str, ...]
+
+    @property
+    def leg_length(self) -> float:
+        """The shorter leg's, hip to knee to ankle, in m."""
+        return min(foot.leg_length for foot in self.feet)
+
+    def summary(self) -> dict[str, object]:
+        """Return what ``poise inspect`` shows, ready for JSON. Pairs are left, then right."""
+        return {
+            "feet": [foot.link for foot in self.feet],
+            "leg_joints": [list(foot.joints) for foot in self.feet],
+            "sole_centres": [foot.sole_in_link[:3, 3].round(5).tolist() for foot in self.feet],
+            "sole_sizes": [
+                [round(2 * foot.half_length, 5), round(2 * foot.half_width, 5)]
+                for foot in self.feet
+            ],
+            "hands": [hand.link for hand in self.hands],
+            "pelvis": self.pelvis,
+            "torso": self.torso,
+            "leg_length": self.leg_length,
+            "com_height": self.com_height,
+            "stance_width": self.stance_width,
+        }
