@@ -1,0 +1,167 @@
+"""Recognise a wheel-legged robot's legs from its geometry."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from poise.arrays import GRAVITY
+from poise.description.leg_settings import LegSettings
+from poise.description.legs.assemble import Assembly, assemble
+from poise.description.legs.branches import at_home
+from poise.description.legs.members import (
+    Members,
+    check_members,
+    check_nothing_dangles,
+    find_members,
+)
+from poise.description.legs.pair import Legs
+from poise.description.legs.posture import balance, stance_at
+from poise.description.legs.roles import find_roles
+from poise.description.legs.side_view import Refusal, SideView, flat, listed, resting_positions
+from poise.description.legs.strength import RESERVE, default_efforts
+from poise.description.legs.workspace import EFFORT_SHARE
+from poise.description.robot import Description, Wheels
+from poise.errors import PoiseError
+
+
+def recognise_legs(description: Description, wheels: Wheels) -> Legs:
+    """Return the legs between the body and the wheels; if they can't be controlled, with why."""
+    tree = description.tree
+    view = SideView.of(tree, wheels.root_from_body, resting_positions(tree))
+    members = (
+        find_members(tree, "left", wheels.left, wheels.right),
+        find_members(tree, "right", wheels.right, wheels.left),
+    )
+    try:
+        return _understand(description, wheels, view, members)
+    except (Refusal, PoiseError) as refusal:
+        return _refused(description, wheels, view, members, str(refusal))
+
+
+def _understand(
+    description: Description, wheels: Wheels, view: SideView, members: Sequence[Members]
+) -> Legs:
+    tree, settings = description.tree, description.settings.legs
+    driven = description.settings.actuated_joints or None
+    check_members(view, members[0], members[1])
+    check_members(view, members[1], members[0])
+    check_nothing_dangles(view, members, driven or ())
+    in_legs = {
+        link
+        for leg in members
+        for name in leg.joints
+        for link in tree.below(tree.joints[name].child)
+    }
+    body = [link for link in tree.links if link not in in_legs]
+    sides: list[Assembly] = []
+    for leg in members:
+        liked = sides[0].workspace.knee if sides else "backward"
+        sides.append(assemble(view, leg, find_roles(view, leg, driven), body, settings.knee, liked))
+    left, right = (side.loaded.leg for side in sides)
+    if left.swings != right.swings:
+        raise Refusal(
+            f"The left leg is worked by {listed(left.motors)} and the right by "
+            f"{listed(right.motors)}, but only one of them can swing. Make the two legs alike."
+        )
+    shortest, height, longest, warnings = _heights(sides, settings)
+    posture = balance(sides, (height, height), view.positions)
+    sides = [
+        replace(side, loaded=at_home(side.loaded, state))
+        for side, state in zip(sides, (posture.left, posture.right), strict=True)
+    ]
+    actuated = left.motors + right.motors
+    return Legs(
+        actuated=actuated,
+        passive=tuple(name for leg in members for name in leg.joints if name not in actuated),
+        stance=stance_at(tree, wheels, posture.joint_positions, posture.pitch),
+        default_efforts=default_efforts(tree, sides),
+        warnings=(*warnings, *_doubts(sides, settings)),
+        tree=tree,
+        sides=tuple(sides),
+        height=height,
+        min_height=shortest,
+        max_height=longest,
+        pitch=posture.pitch,
+    )
+
+
+def _heights(
+    sides: Sequence[Assembly], settings: LegSettings
+) -> tuple[float, float, float, list[str]]:
+    """Return the shortest, the stance's and the longest leg length, and what had to be clamped."""
+    spaces = [side.workspace for side in sides]
+    shortest, longest = max(s.usable[0] for s in spaces), min(s.usable[1] for s in spaces)
+    if shortest >= longest:
+        left, right = (
+            f"{listed(side.loaded.leg.motors)} give {space.usable[0]:.3f} to {space.usable[1]:.3f} m"
+            for side, space in zip(sides, spaces, strict=True)
+        )
+        raise Refusal(
+            f"The two legs have no length in common: {left}, and {right}. Check their limits: a "
+            "mirrored axis needs mirrored limits."
+        )
+    warnings = []
+
+    def clamped(name: str, wanted: float, lower: float, upper: float) -> float:
+        value = min(max(wanted, lower), upper)
+        if value != wanted:
+            warnings.append(
+                f"legs.{name} of {wanted:g} m is outside what the legs can use, {lower:.3f} to "
+                f"{upper:.3f} m, so {value:.3f} m is used."
+            )
+        return value
+
+    lowest, highest = max(s.reachable[0] for s in spaces), min(s.reachable[1] for s in spaces)
+    step = sides[0].loaded.leg.size / 100
+    if settings.min_height is not None:
+        shortest = clamped("min_height", settings.min_height, lowest, highest - step)
+        longest = max(longest, shortest + step)
+    if settings.max_height is not None:
+        floor = lowest if settings.min_height is None else shortest
+        longest = clamped("max_height", settings.max_height, floor + step, highest)
+        shortest = min(shortest, longest - step)
+    height = (shortest + longest) / 2
+    if settings.height is not None:
+        height = clamped("height", settings.height, shortest, longest)
+    return shortest, height, longest, warnings
+
+
+def _doubts(sides: Sequence[Assembly], settings: LegSettings) -> list[str]:
+    doubts = []
+    if weak := [side.loaded.leg.motors[index] for side in sides for index in side.workspace.weak]:
+        doubts.append(
+            f"Standing still takes over {EFFORT_SHARE:.0%} of the effort limit of {listed(weak)}. "
+            "Check those limits and the robot's masses."
+        )
+    if any(side.workspace.scrapes for side in sides):
+        doubts.append(
+            "At every leg length something other than a wheel is at or near the ground. Check the "
+            "collision shapes."
+        )
+    if settings.knee and any(side.workspace.knee != settings.knee for side in sides):
+        doubts.append(
+            f"legs.knee is ignored: the legs have no stance with the knee {settings.knee}."
+        )
+    return doubts
+
+
+def _refused(
+    description: Description, wheels: Wheels, view: SideView, members: Sequence[Members], why: str
+) -> Legs:
+    """Return legs that can still be inspected: every joint driven, and standing as drawn."""
+    tree, driven = description.tree, description.settings.actuated_joints
+    spinning = (wheels.left.joint, wheels.right.joint)
+    joints = [n for n in tree.movable if any(n in leg.joints for leg in members)]
+    joints = [name for name in joints if name not in spinning]
+    actuated = [n for n in joints if (n in driven if driven else tree.joints[n].mimic is None)]
+    axle = flat(view.point(wheels.left.link, wheels.left.centre_in_link))
+    lever = max((abs(flat(view.pivot(tree.joints[name])) - axle) for name in joints), default=0.0)
+    effort = RESERVE * tree.mass * GRAVITY * max(lever, wheels.radius) / 5
+    return Legs(
+        actuated=tuple(actuated),
+        passive=tuple(name for name in joints if name not in actuated),
+        stance=stance_at(tree, wheels, view.positions),
+        default_efforts=dict.fromkeys(actuated, float(f"{effort:.2g}")),
+        warnings=(why,),
+        tree=tree,
+        refusal=why,
+    )

@@ -1,0 +1,95 @@
+"""The robot as it is drawn, seen from the side."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from poise.arrays import Array
+from poise.description.tree import Joint, Mimic, Tree
+
+SKEW = math.radians(3.0)
+"""How far a joint may be from moving in the plane of travel and still count as doing so."""
+
+
+class Refusal(Exception):
+    """Why a leg can't be controlled, and what would mend it."""
+
+
+def listed(names: Iterable[str]) -> str:
+    """Return names quoted, for a message."""
+    return ", ".join(f"'{name}'" for name in names)
+
+
+def flat(point: Array) -> complex:
+    """Return a body-frame vector as ``z + i x``."""
+    return complex(point[2], point[0])
+
+
+def leader_of(tree: Tree, name: str) -> Mimic:
+    """Return the joint that a joint follows in the end, and how: itself, if it is no mimic."""
+    found = Mimic(name, 1.0, 0.0)
+    for _ in tree.joints:
+        mimic = tree.joints[found.leader].mimic
+        if mimic is None:
+            break
+        offset = found.offset + found.multiplier * mimic.offset
+        found = Mimic(mimic.leader, found.multiplier * mimic.multiplier, offset)
+    return found
+
+
+def resting_positions(tree: Tree) -> dict[str, float]:
+    """Return each joint at zero, or as near as its limits allow, and mimics where they belong."""
+    positions = {}
+    for name in tree.movable:
+        mimic = leader_of(tree, name)
+        leader = tree.joints[mimic.leader]
+        positions[name] = (
+            mimic.multiplier * min(max(0.0, leader.lower), leader.upper) + mimic.offset
+        )
+    return positions
+
+
+@dataclass(frozen=True, eq=False)
+class SideView:
+    """The links at some joint positions, from the root's origin along the body's axes."""
+
+    tree: Tree
+    positions: Mapping[str, float]
+    poses: Mapping[str, Array]
+
+    @classmethod
+    def of(cls, tree: Tree, root_from_body: Array, positions: Mapping[str, float]) -> "SideView":
+        """Place a tree's links."""
+        body_from_root = np.eye(4)
+        body_from_root[:3, :3] = root_from_body.T
+        poses = {name: body_from_root @ pose for name, pose in tree.poses(positions).items()}
+        return cls(tree, positions, poses)
+
+    def point(self, link: str, point_in_link: Array) -> Array:
+        """Return where points of a link lie, shape (3,) or (k, 3)."""
+        pose = self.poses[link]
+        return point_in_link @ pose[:3, :3].T + pose[:3, 3]
+
+    def pivot(self, joint: Joint) -> Array:
+        """Return a joint's origin, shape (3,)."""
+        return self.poses[joint.child][:3, 3]
+
+    def axis(self, joint: Joint) -> Array:
+        """Return a joint's axis, shape (3,)."""
+        return self.poses[joint.child][:3, :3] @ joint.axis
+
+    def in_plane(self, joint: Joint) -> bool:
+        """Return whether a joint moves its link in the plane of travel."""
+        sideways = abs(float(self.axis(joint)[1]))
+        return sideways < math.sin(SKEW) if joint.kind == "prismatic" else sideways > math.cos(SKEW)
+
+    def first_moment(self, links: Iterable[str]) -> tuple[float, Array]:
+        """Return the mass of some links in kg, and its first moment in kg m, shape (3,)."""
+        mass, moment = 0.0, np.zeros(3)
+        for name in links:
+            link = self.tree.links[name]
+            mass += link.mass
+            moment += link.mass * self.point(name, link.com)
+        return mass, moment
