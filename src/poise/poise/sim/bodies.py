@@ -1,0 +1,155 @@
+"""The robot as both engines get it: rigid bodies that are physical, with simple contact shapes."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pinocchio as pin
+
+from poise.arrays import Array
+from poise.description.inertia import physical
+from poise.description.robot import Robot
+from poise.description.tree import Link, Loop, Shape, Tree
+from poise.sim import colliders
+from poise.sim.scenario import Ground, Scenario
+from poise.sim.selection import select_joints
+from poise.sim.terrain import Terrain
+
+_LEAST_LEAN = math.radians(2)  # A shape that grounds at a smaller lean is a training wheel.
+_LEAST_MASS = 1e-4  # Of a moving body, as a share of the robot's.
+
+
+@dataclass(frozen=True, eq=False)
+class Bodies:
+    """A robot with the links that are fixed to each other merged.
+
+    Attributes:
+        tree: Has the robot's movable joints, in their order, and no others.
+        frames: For each of the URDF's links, its body and its pose in that, shape (4, 4).
+        supports: The left and the right wheel or foot.
+        warnings: What was left out of the simulation.
+    """
+
+    tree: Tree
+    frames: Mapping[str, tuple[str, Array]]
+    supports: tuple[str, str]
+    warnings: tuple[str, ...]
+
+    def locate(self, link: str, point: Array) -> tuple[str, Array]:
+        """Return the body that carries a point of one of the URDF's links, and the point in it."""
+        body, pose = self.frames[link]
+        return body, pose[:3, :3] @ point + pose[:3, 3]
+
+
+def stance_pose(robot: Robot) -> Array:
+    """Return the root link's pose in the stance, shape (4, 4)."""
+    stance = robot.stance
+    return pin.XYZQUATToSE3([*stance.base_position, *stance.base_orientation]).homogeneous
+
+
+def make_bodies(robot: Robot, scenario: Scenario) -> Bodies:
+    """Return the robot as it really is in a scenario, with its payload and its friction."""
+    tree = robot.tree
+    frames = {tree.root: (tree.root, np.eye(4))}
+    joints = {}
+    for name, joint in tree.joints.items():
+        body, pose = frames[joint.parent]
+        if joint.kind == "fixed":
+            frames[joint.child] = body, pose @ joint.pose_in_parent
+        else:
+            frames[joint.child] = joint.child, np.eye(4)
+            joints[name] = replace(joint, parent=body, pose_in_parent=pose @ joint.pose_in_parent)
+    for index in select_joints(robot, scenario.motors.joints):
+        joint = joints[robot.joint_names[index]]
+        joints[joint.name] = replace(
+            joint,
+            friction=joint.friction + scenario.motors.friction * joint.effort,
+            damping=joint.damping + scenario.motors.damping,
+        )
+
+    members: dict[str, list[tuple[Link, Array]]] = {}
+    for name, (body, pose) in frames.items():
+        members.setdefault(body, []).append((tree.links[name], pose))
+    links = {body: _merged(body, parts, robot.mass) for body, parts in members.items()}
+    poses = {n: stance_pose(robot) @ p for n, p in tree.poses(robot.stance.joint_positions).items()}
+    trunk = frames[robot.humanoid.torso if robot.humanoid else tree.root][0]
+    links[trunk] = _loaded(links[trunk], poses[trunk][:3, :3], scenario)
+    if scenario.start.resting and not links[trunk].collisions:
+        links[trunk] = replace(links[trunk], collisions=(colliders.inertia_box(links[trunk]),))
+
+    supports = _fit_supports(robot, links, frames)
+    warnings = []
+    for name in [name for name in links if robot.wheels and name not in supports]:
+        kept = tuple(s for s in links[name].collisions if not _is_training_wheel(s, poses[name]))
+        if len(kept) < len(links[name].collisions):
+            links[name] = replace(links[name], collisions=kept)
+            warnings.append(
+                f"Collision shapes of '{name}' would touch the ground at a lean of under 2 "
+                "degrees, as training wheels do. They are left out of the simulation."
+            )
+    bodies = Bodies(
+        Tree(tree.name, tree.root, links, joints), frames, (supports[0], supports[1]), (*warnings,)
+    )
+    loops = []
+    for loop in tree.loops:
+        body_a, in_a = bodies.locate(loop.link_a, loop.point_in_a)
+        body_b, in_b = bodies.locate(loop.link_b, loop.point_in_b)
+        loops.append(Loop(body_a, body_b, in_a, in_b))
+    return replace(bodies, tree=replace(bodies.tree, loops=tuple(loops)))
+
+
+def _merged(name: str, parts: list[tuple[Link, Array]], robot_mass: float) -> Link:
+    total = pin.Inertia.Zero()
+    for link, pose in parts:
+        if link.mass > 0:
+            total += pin.SE3(pose).act(pin.Inertia(link.mass, link.com, link.inertia))
+    collisions = [_moved(shape, pose) for link, pose in parts for shape in link.collisions]
+    frictions = [link.friction for link, _ in parts if link.friction is not None]
+    return physical(
+        Link(
+            name,
+            max(total.mass, _LEAST_MASS * robot_mass),
+            total.lever.copy(),
+            total.inertia.copy(),
+            tuple(colliders.solid(shape) for shape in collisions),
+            tuple(_moved(shape, pose) for link, pose in parts for shape in link.visuals),
+            max(frictions, default=None),
+        )
+    )
+
+
+def _moved(shape: Shape, pose: Array) -> Shape:
+    return replace(shape, pose_in_link=pose @ shape.pose_in_link)
+
+
+def _loaded(trunk: Link, world_from_trunk: Array, scenario: Scenario) -> Link:
+    body = scenario.body
+    com = trunk.com + world_from_trunk.T @ body.com_shift
+    total = pin.Inertia(body.mass_scale * trunk.mass, com, body.mass_scale * trunk.inertia)
+    place = trunk.com + world_from_trunk.T @ body.payload_offset
+    total += pin.Inertia(body.payload, place, np.zeros((3, 3)))
+    return replace(trunk, mass=total.mass, com=total.lever.copy(), inertia=total.inertia.copy())
+
+
+def _fit_supports(
+    robot: Robot, links: dict[str, Link], frames: Mapping[str, tuple[str, Array]]
+) -> list[str]:
+    """Give the wheels or feet their contact shapes, and return their bodies, left first."""
+    supports = []
+    for wheel in (robot.wheels.left, robot.wheels.right) if robot.wheels else ():
+        link, axis = links[wheel.link], robot.tree.joints[wheel.joint].axis
+        links[link.name] = replace(link, collisions=(colliders.tyre(wheel, axis, link.collisions),))
+        supports.append(link.name)
+    for foot in robot.humanoid.feet if robot.humanoid else ():
+        body, pose = frames[foot.link]
+        shapes = links[body].collisions
+        if not shapes or any(shape.kind == "mesh" for shape in shapes):
+            links[body] = replace(links[body], collisions=(_moved(colliders.sole(foot), pose),))
+        supports.append(body)
+    return supports
+
+
+def _is_training_wheel(shape: Shape, link_pose: Array) -> bool:
+    x, _, z = colliders.lowest_points(shape, link_pose[None], Terrain(Ground()))[0].T
+    return bool((z < 1e-3 + np.abs(x) * _LEAST_LEAN).any())

@@ -1,0 +1,226 @@
+"""The figures over time by which a run is judged, worked out from the truth in batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pinocchio as pin
+from scipy.spatial.transform import Rotation
+
+from poise.arrays import Array
+from poise.description.robot import Robot
+from poise.description.tree import Joint
+from poise.signals import Goal
+from poise.sim.bodies import make_bodies
+from poise.sim.colliders import clearance
+from poise.sim.goals import stance_height
+from poise.sim.scenario import Scenario
+from poise.sim.terrain import Terrain
+from poise.sim.world import start_frame
+
+_GOAL_FIELDS = ("forward", "lateral", "turn", "height", "jump", "weight_shift")
+_SQUARE = np.array(list(product((-1.0, 1.0), repeat=2)))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """T ticks in a row.
+
+    Attributes:
+        time: In s, rising, shape (T,).
+        base_position: Of the root link in the world, shape (T, 3).
+        base_orientation: As xyzw, shape (T, 4).
+        joint_positions: Of every movable joint, shape (T, m).
+        commands: Position, velocity, effort, kp and kd, shape (T, 5, n).
+    """
+
+    time: Array
+    base_position: Array
+    base_orientation: Array
+    joint_positions: Array
+    commands: Array
+    goals: Sequence[Goal]
+
+
+class Channels:
+    """Measures the batches of one run, given in order."""
+
+    def __init__(self, robot: Robot, scenario: Scenario) -> None:
+        self._robot = robot
+        self._bodies = make_bodies(robot, scenario)
+        self.warnings = self._bodies.warnings
+        self._terrain = Terrain(scenario.ground)
+        self._start_from_world = np.linalg.inv(start_frame(scenario.start))
+        self._motors = [robot.tree.movable.index(name) for name in robot.joint_names]
+        self._origin: Array | None = None
+        self._last: Array | None = None
+
+    def restart(self) -> None:
+        """Take the next tick as being at rest, however far it is from the last."""
+        self._last = None
+
+    def measure(self, batch: Batch) -> tuple[dict[str, Array], Array]:
+        """Return each channel, shape (T,), and the efforts commanded, shape (T, n)."""
+        robot, tree = self._robot, self._bodies.tree
+        poses = self._poses(batch)
+        body = poses[tree.root][:, :3, :3] @ robot.root_from_body
+        # Yaw, then roll, then pitch: the heading is the axle's, and holds in a fall.
+        yaw = np.arctan2(-body[:, 0, 1], body[:, 1, 1])
+        ahead, left = np.cos(yaw), np.sin(yaw)
+        if robot.wheels:
+            wheels = (robot.wheels.left, robot.wheels.right)
+            ends = [self._point(poses, wheel.link, wheel.centre_in_link) for wheel in wheels]
+            place = (ends[0] + ends[1]) / 2
+        else:
+            place = poses[tree.root][:, :3, 3]
+        if self._origin is None:
+            self._origin = place[0].copy()
+        position = batch.joint_positions[:, self._motors]
+        yaw, velocity, turn, joint_velocity = self._rates(batch.time, yaw, place, position)
+        uphill = velocity[:, 0] / self._terrain.normal(place[:, 0])[:, 2]
+        target, target_velocity, effort, kp, kd = batch.commands.transpose(1, 0, 2)
+        efforts = effort + kp * (target - position) + kd * (target_velocity - joint_velocity)
+        efforts = np.clip(efforts, -robot.effort_limits, robot.effort_limits)
+
+        x, y, z = (place - self._origin).T
+        found = {
+            "x": x,
+            "y": y,
+            "z": z,
+            "distance": np.hypot(x, y),
+            "roll": np.arcsin(np.clip(body[:, 2, 1], -1, 1)),
+            "pitch": np.arctan2(-body[:, 2, 0], body[:, 2, 2]),
+            "yaw": yaw,
+            "tilt": np.arccos(np.clip(body[:, 2, 2], -1, 1)),
+            "speed": ahead * uphill + left * velocity[:, 1],
+            "lateral": ahead * velocity[:, 1] - left * uphill,
+            "turn": turn,
+            "effort": np.abs(efforts / robot.effort_limits).max(axis=1),
+        }
+        found |= self._clearances(poses) | self._goals(batch.goals)
+        if robot.wheels:
+            spins = joint_velocity[:, [robot.joint_names.index(wheel.joint) for wheel in wheels]]
+            found["wheel_speed"] = np.abs(spins).max(axis=1) * robot.wheels.radius
+            if robot.legs:
+                found |= self._legs(poses, ends, body)
+        else:
+            found |= self._limbs(poses, batch.goals, yaw)
+        if tree.loops:
+            gaps = [
+                _carried(poses[loop.link_a], loop.point_in_a)
+                - _carried(poses[loop.link_b], loop.point_in_b)
+                for loop in tree.loops
+            ]
+            found["loop_gap"] = np.linalg.norm(gaps, axis=2).max(axis=0)
+        goals = {"speed": "forward", "lateral": "lateral", "turn": "turn", "height": "height"}
+        for name in [name for name in goals if name in found]:
+            found[f"{name}_error"] = found[name] - found[f"goal.{goals[name]}"]
+        return found, efforts
+
+    def _poses(self, batch: Batch) -> dict[str, Array]:
+        tree = self._bodies.tree
+        root = np.tile(np.eye(4), (len(batch.time), 1, 1))
+        root[:, :3, :3] = Rotation.from_quat(batch.base_orientation).as_matrix()
+        root[:, :3, 3] = batch.base_position
+        poses = {tree.root: self._start_from_world @ root}
+        for joint, position in zip(tree.joints.values(), batch.joint_positions.T, strict=True):
+            poses[joint.child] = poses[joint.parent] @ _child_in_parent(joint, position)
+        return poses
+
+    def _point(self, poses: dict[str, Array], link: str, point: Array) -> Array:
+        body, in_body = self._bodies.locate(link, point)
+        return _carried(poses[body], in_body)
+
+    def _rates(
+        self, time: Array, yaw: Array, place: Array, position: Array
+    ) -> tuple[Array, Array, Array, Array]:
+        """Return the yaw unwound, and the rates of the place, the yaw and the joints."""
+        rows = np.column_stack([time, yaw, place, position])
+        before = np.r_[time[0] - 1, rows[0, 1:]] if self._last is None else self._last
+        rows = np.vstack([before, rows])
+        rows[:, 1] = np.unwrap(rows[:, 1])
+        self._last = rows[-1]
+        steps = np.diff(rows, axis=0)
+        rates = steps / steps[:, :1]
+        return rows[1:, 1], rates[:, 2:5], rates[:, 1], rates[:, 5:]
+
+    def _clearances(self, poses: dict[str, Array]) -> dict[str, Array]:
+        links = self._bodies.tree.links
+        gaps = {name: clearance(link, poses[name], self._terrain) for name, link in links.items()}
+        left, right = (gaps.pop(name) for name in self._bodies.supports)
+        return {
+            "clearance": np.minimum(left, right),
+            "left_clearance": left,
+            "right_clearance": right,
+            "body_clearance": np.min(list(gaps.values()), axis=0),
+        }
+
+    def _goals(self, goals: Sequence[Goal]) -> dict[str, Array]:
+        usual = stance_height(self._robot)
+        rows = [
+            (g.forward, g.lateral, g.turn, g.height or usual, g.jump, g.weight_shift) for g in goals
+        ]
+        columns = np.array(rows, dtype=float).T
+        return {f"goal.{name}": column for name, column in zip(_GOAL_FIELDS, columns, strict=True)}
+
+    def _legs(self, poses: dict[str, Array], ends: list[Array], body: Array) -> dict[str, Array]:
+        robot = self._robot
+        if robot.legs is None or robot.legs.refusal:
+            return {}
+        lengths, angles = [], []
+        for leg, end in zip((robot.legs.left, robot.legs.right), ends, strict=True):
+            hip = _carried(poses[robot.tree.root], robot.root_from_body @ leg.hip)
+            x, _, z = np.einsum("tij,ti->jt", body, hip - end)
+            lengths.append(np.hypot(x, z))
+            angles.append(np.arctan2(x, z))
+        return {"height": (lengths[0] + lengths[1]) / 2, "leg_split": angles[0] - angles[1]}
+
+    def _limbs(
+        self, poses: dict[str, Array], goals: Sequence[Goal], yaw: Array
+    ) -> dict[str, Array]:
+        humanoid, frames = self._robot.humanoid, self._bodies.frames
+        assert humanoid is not None
+        soles = [
+            poses[frames[foot.link][0]] @ frames[foot.link][1] @ foot.sole_in_link
+            for foot in humanoid.feet
+        ]
+        floor = np.minimum(soles[0][:, 2, 3], soles[1][:, 2, 3])
+        halves = [np.array([foot.half_length, foot.half_width]) for foot in humanoid.feet]
+        found = {
+            "height": poses[self._robot.tree.root][:, 2, 3] - floor,
+            "foot_gap": np.maximum(_gap(soles, halves), _gap(soles[::-1], halves[::-1])),
+        }
+        middle = (soles[0][:, :3, 3] + soles[1][:, :3, 3]) / 2
+        middle[:, 2] = floor
+        heading = Rotation.from_euler("z", yaw[:, None])
+        for name, hand in zip(("left_hand", "right_hand"), humanoid.hands, strict=False):
+            reached = heading.inv().apply(
+                self._point(poses, hand.link, hand.point_in_link) - middle
+            )
+            wanted = [
+                getattr(goal, name) or here for goal, here in zip(goals, reached, strict=True)
+            ]
+            found[f"{name}_error"] = np.linalg.norm(reached - wanted, axis=1)
+        return found
+
+
+def _carried(poses: Array, point: Array) -> Array:
+    return poses[:, :3, :3] @ point + poses[:, :3, 3]
+
+
+def _child_in_parent(joint: Joint, position: Array) -> Array:
+    motion = np.tile(np.eye(4), (len(position), 1, 1))
+    if joint.kind == "prismatic":
+        motion[:, :3, 3] = np.outer(position, joint.axis)
+    else:
+        cross, angle = pin.skew(joint.axis), position[:, None, None]
+        motion[:, :3, :3] += np.sin(angle) * cross + (1 - np.cos(angle)) * (cross @ cross)
+    return joint.pose_in_parent @ motion
+
+
+def _gap(soles: list[Array], halves: list[Array]) -> Array:
+    """Return how far the second sole lies beyond the first one's edges; negative if over it."""
+    corners = soles[1][:, None, :3, 3] + (_SQUARE * halves[1]) @ soles[1][:, :3, :2].swapaxes(1, 2)
+    local = (corners - soles[0][:, None, :3, 3]) @ soles[0][:, :3, :2]
+    return (np.maximum(local.min(axis=1), -local.max(axis=1)) - halves[0]).max(axis=1)

@@ -1,0 +1,169 @@
+"""Write a world as MJCF. Parts are numbered, so a URDF's names may hold any characters."""
+
+import math
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+import pinocchio as pin
+
+from poise.arrays import GRAVITY, Array
+from poise.description.shapes import mesh_of
+from poise.description.tree import Joint, Link, Shape
+from poise.sim.colliders import outline
+from poise.sim.world import World
+
+_ANY_FRICTION = 100.0  # Of a link that names none: the ground's decides.
+_GREY = (0.7, 0.7, 0.75, 1.0)
+
+
+def _text(values: Iterable[float]) -> str:
+    return " ".join(repr(float(value)) for value in values)
+
+
+def _placed(pose: Array) -> dict[str, str]:
+    x, y, z, *turn, w = pin.SE3ToXYZQUAT(pin.SE3(pose))
+    return {"pos": _text((x, y, z)), "quat": _text((w, *turn))}
+
+
+def to_mjcf(world: World) -> str:
+    """Return the model. Bodies and joints come in the order of ``world.tree``."""
+    return _Writer(world).write()
+
+
+class _Writer:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._model = Element("mujoco", model="poise")
+        self._assets = SubElement(self._model, "asset")
+        self._joint_names = {name: f"joint{i}" for i, name in enumerate(world.tree.joints)}
+        # As stiff as MuJoCo allows. Its defaults would let loops gape and joint friction creep.
+        self._stiff = _text((2 * world.step, 1))
+        frictions = {slab.friction for slab in world.slabs} | {_ANY_FRICTION}
+        frictions |= {k.friction for k in world.tree.links.values() if k.friction is not None}
+        self._frictions = sorted(frictions, reverse=True)
+
+    def write(self) -> str:
+        world, model = self._world, self._model
+        SubElement(model, "compiler", angle="radian", inertiafromgeom="false")
+        option = SubElement(
+            model,
+            "option",
+            timestep=repr(world.step),
+            gravity=_text((0, 0, -GRAVITY)),
+            integrator="implicitfast",
+            cone="elliptic",
+            impratio="10",
+        )
+        SubElement(option, "flag", autoreset="disable")
+        defaults = SubElement(model, "default")
+        SubElement(defaults, "geom", solref="0.005 1", solimp="0.95 0.99 0.001")
+        SubElement(defaults, "equality", solref=self._stiff, solimp="0.99 0.999 0.001")
+        scene = SubElement(model, "worldbody")
+        self._add_ground(scene)
+
+        tree = world.tree
+        bodies = {tree.root: SubElement(scene, "body", _placed(world.root_pose))}
+        SubElement(bodies[tree.root], "freejoint")
+        for joint in tree.joints.values():
+            bodies[joint.child] = SubElement(
+                bodies[joint.parent], "body", _placed(joint.pose_in_parent)
+            )
+            self._add_joint(bodies[joint.child], joint)
+        for name, body in bodies.items():
+            self._add_link(body, tree.links[name])
+        self._add_equalities(bodies)
+        actuators = SubElement(model, "actuator")
+        for name in world.motors:
+            joint_name = self._joint_names[name]
+            SubElement(actuators, "general", joint=joint_name, biastype="affine", forcerange="-1 1")
+        return tostring(model, encoding="unicode")
+
+    def _contact(self, friction: float) -> dict[str, str]:
+        """MuJoCo takes the friction of the higher priority; give that to the slipperier."""
+        return {"friction": repr(friction), "priority": str(self._frictions.index(friction))}
+
+    def _add_ground(self, scene: Element) -> None:
+        SubElement(scene, "light", directional="true", dir="-0.3 0.4 -1", castshadow="false")
+        checks = {"builtin": "checker", "rgb1": ".8 .8 .8", "rgb2": ".6 .65 .7", "type": "2d"}
+        SubElement(self._assets, "texture", checks, name="floor", width="64", height="64")
+        SubElement(self._assets, "material", name="floor", texture="floor", texuniform="true")
+        for slab in self._world.slabs:
+            SubElement(
+                scene,
+                "geom",
+                _placed(slab.pose) | self._contact(slab.friction),
+                type="plane" if slab.endless else "box",
+                size="0 0 1" if slab.endless else _text(np.divide(slab.size, 2)),
+                contype="0",
+                material="floor",
+            )
+
+    def _add_joint(self, body: Element, joint: Joint) -> None:
+        element = SubElement(
+            body,
+            "joint",
+            name=self._joint_names[joint.name],
+            type="slide" if joint.kind == "prismatic" else "hinge",
+            axis=_text(joint.axis),
+            damping=repr(float(joint.damping)),
+            frictionloss=repr(float(joint.friction)),
+            armature=repr(float(joint.rotor_inertia)),
+            solreflimit="0.005 1",
+            solimplimit="0.95 0.99 0.001",
+            solreffriction=self._stiff,
+            solimpfriction="0.99 0.999 0.001",
+        )
+        if math.isfinite(joint.lower) or math.isfinite(joint.upper):
+            lower, upper = np.clip((joint.lower, joint.upper), -1e9, 1e9)
+            element.set("range", _text((lower, max(upper, lower + 1e-6))))
+
+    def _add_link(self, body: Element, link: Link) -> None:
+        moments, axes = np.linalg.eigh(link.inertia)
+        moments[2] = min(moments[2], moments[0] + moments[1])  # Rounding may break a flat body.
+        frame = pin.SE3(axes * np.linalg.det(axes), link.com).homogeneous
+        SubElement(
+            body, "inertial", _placed(frame), mass=repr(link.mass), diaginertia=_text(moments)
+        )
+        contact = self._contact(_ANY_FRICTION if link.friction is None else link.friction)
+        visuals = link.visuals if self._world.gui else ()
+        for shape in link.collisions:
+            geom = self._add_shape(body, shape, contact | {"group": "3" if visuals else "0"})
+            if shape.kind == "mesh":
+                self._add_mesh(geom, vertex=_text(outline(shape).flat))
+        for shape in visuals:
+            geom = self._add_shape(body, shape, {"contype": "0"})
+            if shape.kind == "mesh":
+                mesh = mesh_of(shape)
+                geom.attrib |= _placed(np.eye(4))
+                faces = " ".join(map(str, mesh.faces.flat))
+                self._add_mesh(geom, vertex=_text(mesh.vertices.flat), face=faces, inertia="shell")
+
+    def _add_shape(self, body: Element, shape: Shape, more: dict[str, str]) -> Element:
+        geom = SubElement(body, "geom", _placed(shape.pose_in_link) | more, type=shape.kind)
+        geom.attrib |= {"conaffinity": "0", "rgba": _text(shape.colour or _GREY)}
+        halves = {"box": (0.5, 0.5, 0.5), "cylinder": (1, 0.5), "sphere": (1,)}
+        if shape.kind != "mesh":
+            geom.set("size", _text(np.maximum(np.multiply(shape.size, halves[shape.kind]), 1e-5)))
+        return geom
+
+    def _add_mesh(self, geom: Element, **attributes: str) -> None:
+        name = f"mesh{len(self._assets)}"
+        SubElement(self._assets, "mesh", attributes, name=name)
+        geom.set("mesh", name)
+
+    def _add_equalities(self, bodies: dict[str, Element]) -> None:
+        equalities = SubElement(self._model, "equality")
+        for index, loop in enumerate(self._world.tree.loops):
+            SubElement(bodies[loop.link_a], "site", name=f"a{index}", pos=_text(loop.point_in_a))
+            SubElement(bodies[loop.link_b], "site", name=f"b{index}", pos=_text(loop.point_in_b))
+            SubElement(equalities, "connect", site1=f"a{index}", site2=f"b{index}")
+        for name, joint in self._world.tree.joints.items():
+            if mimic := joint.mimic:
+                SubElement(
+                    equalities,
+                    "joint",
+                    joint1=self._joint_names[name],
+                    joint2=self._joint_names[mimic.leader],
+                    polycoef=_text((mimic.offset, mimic.multiplier, 0, 0, 0)),
+                )

@@ -1,0 +1,48 @@
+"""The engines' own windows."""
+
+import os
+import sys
+import time
+from importlib import import_module
+from typing import Any
+
+from poise.errors import PoiseError
+
+_FRAME_TIME = 1 / 60
+
+
+def require_display() -> None:
+    """Raise ``PoiseError`` if no window can open."""
+    if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+        raise PoiseError(
+            "There is no display for the simulator's window. Leave the window off, or watch in a "
+            "browser with `poise sim --view`."
+        )
+
+
+class MujocoWindow:
+    """MuJoCo's viewer, with a camera that follows the robot."""
+
+    def __init__(self, model: Any, data: Any) -> None:
+        require_display()
+        self._viewer = import_module("mujoco.viewer").launch_passive(
+            model, data, show_left_ui=False, show_right_ui=False
+        )
+        camera = self._viewer.cam
+        camera.type, camera.trackbodyid = 1, 1
+        camera.distance, camera.azimuth, camera.elevation = (
+            6 * data.subtree_com[1, 2] + 0.3,
+            130,
+            -15,
+        )
+        self._shown = 0.0
+
+    def refresh(self) -> None:
+        """Show the present state, if a frame is due."""
+        if time.monotonic() - self._shown > _FRAME_TIME and self._viewer.is_running():
+            self._shown = time.monotonic()
+            self._viewer.sync()
+
+    def close(self) -> None:
+        """Close the window."""
+        self._viewer.close()

@@ -1,0 +1,227 @@
+"""What happens in a run, and what is expected of it. docs/simulation.md explains each key.
+
+Units are SI and radians. Vectors are forward, left and up.
+"""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from poise.description.files import Settings
+from poise.sim.quantities import AnyFloat, Duration, NonNegative, Number, Positive, Triple
+
+_ZERO = (0.0, 0.0, 0.0)
+_EVERYWHERE = (-math.inf, math.inf)
+
+
+def _rising(span: tuple[float, float]) -> tuple[float, float]:
+    if not span[0] < span[1]:
+        raise ValueError("give [from, to], the smaller number first")
+    return span
+
+
+Span = Annotated[tuple[AnyFloat, AnyFloat], AfterValidator(_rising)]
+
+
+class TimedGoal(Settings):
+    """The goal from ``time`` on, reached in a straight line over ``ramp`` seconds."""
+
+    time: NonNegative = 0.0
+    ramp: NonNegative = 0.0
+    forward: Number = 0.0
+    lateral: Number = 0.0
+    turn: Number = 0.0
+    height: Positive | None = None
+    jump: NonNegative = 0.0
+    weight_shift: Annotated[Number, Field(ge=-1, le=1)] = 0.0
+    lift_foot: Literal["left", "right"] | None = None
+    left_hand: Triple | None = None
+    right_hand: Triple | None = None
+
+
+class Push(Settings):
+    """An impulse in N s on the root link, at ``offset`` from the standing robot's CoM."""
+
+    time: NonNegative
+    impulse: Triple
+    duration: Positive = 0.1
+    offset: Triple = _ZERO
+
+
+class Lift(Settings):
+    """A hand raises the robot by ``height``, holds it, then sets it down or drops it."""
+
+    time: NonNegative
+    duration: Annotated[Positive, Field(ge=1)]
+    height: Positive
+    drop: bool = False
+
+
+class Patch(Settings):
+    """A rectangle of ground with a friction of its own."""
+
+    x: Span
+    y: Span = _EVERYWHERE
+    friction: Positive
+
+
+class Ledge(Settings):
+    """A raised rectangle, with a ramp of length ``ramp`` before and after it."""
+
+    x: Span
+    y: Span = _EVERYWHERE
+    height: Positive
+    ramp: NonNegative = 0.0
+
+
+class Bumps(Settings):
+    """Square tiles of random heights, strewn over half of a rectangle."""
+
+    height: Positive
+    x: Span = (0.5, 10.0)
+    y: Span = (-1.0, 1.0)
+    size: Positive = 0.3
+    seed: Annotated[int, Field(ge=0)] = 0
+
+    @model_validator(mode="after")
+    def _few_enough(self) -> Self:
+        if (self.x[1] - self.x[0]) * (self.y[1] - self.y[0]) > 4000 * self.size**2:
+            raise ValueError("that is over 4000 tiles: narrow x or y, or raise size")
+        return self
+
+
+class Ground(Settings):
+    """The ground, with x ahead of the start and y to its left. A positive slope rises ahead."""
+
+    friction: Positive = 1.0
+    slope: Annotated[Number, Field(gt=-1, lt=1)] = 0.0
+    slope_start: Number | None = None
+    patches: Annotated[tuple[Patch, ...], Field(max_length=20)] = ()
+    ledges: tuple[Ledge, ...] = ()
+    bumps: Bumps | None = None
+
+
+class Start(Settings):
+    """How the start differs from the stance. ``position`` and ``yaw`` move the ground too."""
+
+    position: tuple[Number, Number] = (0.0, 0.0)
+    yaw: Number = 0.0
+    pitch: Number = 0.0
+    roll: Number = 0.0
+    drop: NonNegative = 0.0
+    resting: Literal["front", "back"] | None = None
+    joints: dict[str, Number] = Field(default_factory=dict)
+
+
+class Body(Settings):
+    """How the trunk differs from the URDF."""
+
+    payload: NonNegative = 0.0
+    payload_offset: Triple = _ZERO
+    com_shift: Triple = _ZERO
+    mass_scale: Positive = 1.0
+
+
+class SensorErrors(Settings):
+    """Noise is a standard deviation per reading; biases are in the IMU's own axes."""
+
+    gyro_noise: NonNegative = 0.002
+    gyro_bias: Triple = _ZERO
+    gyro_scale: Number = 1.0
+    accelerometer_noise: NonNegative = 0.02
+    accelerometer_bias: Triple = _ZERO
+    accelerometer_scale: Number = 1.0
+    orientation: bool = False
+    imu_rotation: Triple = _ZERO
+    imu_offset: Triple = _ZERO
+    encoder_counts: Positive | None = None
+    velocity_noise: NonNegative = 0.0
+
+
+class MotorErrors(Settings):
+    """How the motors of ``joints`` differ from the URDF's.
+
+    ``dead_zone`` and ``friction`` are fractions of each joint's effort limit.
+    """
+
+    joints: str = "all"
+    torque_scale: Positive = 1.0
+    dead_zone: Annotated[NonNegative, Field(lt=1)] = 0.0
+    friction: NonNegative = 0.0
+    damping: NonNegative = 0.0
+    speed_only: bool = False
+
+
+class Timing(Settings):
+    """``delay`` runs from a reading to its command's effect; by default it is as declared."""
+
+    delay: Annotated[NonNegative, Field(le=10)] | None = None
+    jitter: NonNegative = 0.0
+    late_start: NonNegative = 0.0
+    dropped: Annotated[NonNegative, Field(lt=1)] = 0.0
+
+
+class Fault(Settings):
+    """Something that goes wrong for a time, with nobody told."""
+
+    kind: Literal[
+        "gap",
+        "stamp_jump",
+        "frozen",
+        "dead",
+        "reversed_encoder",
+        "reversed_motor",
+        "dead_motor",
+        "runaway",
+    ]
+    time: NonNegative = 0.0
+    duration: Duration = math.inf
+    of: str = "all"
+    value: AnyFloat = 0.0
+
+    @model_validator(mode="after")
+    def _jumps_somewhere(self) -> Self:
+        if self.kind == "stamp_jump" and self.value == 0:
+            raise ValueError("give the jump in seconds as 'value', such as -0.5")
+        return self
+
+    def active(self, time: float) -> bool:
+        """Say whether the fault is present at a time in s."""
+        return self.time <= time < self.time + self.duration
+
+
+class Expectation(Settings):
+    """A figure taken from one channel, and the limits that it must keep."""
+
+    of: str
+    take: Literal["mean", "rms", "min", "max", "peak", "range", "final", "change"] = "peak"
+    during: Span = _EVERYWHERE
+    min: Number | None = None
+    max: Number | None = None
+
+
+class Scenario(Settings):
+    """A whole run. ``load_scenario`` makes one for a robot."""
+
+    version: Literal[1] = 1
+    description: str = ""
+    duration: Duration = 10.0
+    goals: tuple[TimedGoal, ...] = ()
+    pushes: tuple[Push, ...] = ()
+    lifts: tuple[Lift, ...] = ()
+    ground: Ground = Ground()
+    start: Start = Start()
+    body: Body = Body()
+    sensors: SensorErrors = SensorErrors()
+    motors: MotorErrors = MotorErrors()
+    timing: Timing = Timing()
+    faults: tuple[Fault, ...] = ()
+    disarmed: tuple[Span, ...] = ()
+    resets: tuple[Positive, ...] = ()
+    stop_at_fall: bool = True
+    expect: dict[str, Expectation] = Field(default_factory=dict)
+
+    def armed(self, time: float) -> bool:
+        """Say whether the loop should be armed at a time in s."""
+        return not any(first <= time < last for first, last in self.disarmed)

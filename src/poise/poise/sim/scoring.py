@@ -1,0 +1,137 @@
+"""Judge a run tick by tick, in constant memory."""
+
+import math
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from poise.description.robot import Robot
+from poise.signals import Command, Goal, Status
+from poise.sim.channels import Batch, Channels
+from poise.sim.falls import FallJudge
+from poise.sim.metrics import STANDARD, Metric
+from poise.sim.scenario import Scenario
+from poise.sim.trace import Trace
+from poise.ticks import Tick, Truth
+
+_BATCH_TIME = 0.5  # In s.
+_MOST_ROWS = 32768
+_MOST_MESSAGES = 200
+
+
+class Scorer:
+    """A ``TickListener`` that makes a ``Trace``. It reads what a tick holds up to 0.5 s later."""
+
+    def __init__(self, robot: Robot, scenario: Scenario, rate: float = 500.0) -> None:
+        self._scenario = scenario
+        self._joint_names = robot.tree.movable
+        self._channels = Channels(robot, scenario)
+        self._judge = FallJudge(scenario)
+        self._metrics = {name: Metric(figure) for name, figure in scenario.expect.items()}
+        self._resets = deque(sorted(scenario.resets))
+        self._batch_size = math.ceil(_BATCH_TIME * rate)
+        self._pending: list[tuple[float, Truth, Goal, Command, str, dict[str, float]]] = []
+        self._messages: list[tuple[float, str, str]] = []
+        self._said: tuple[str, str] | None = None
+        self._time = -math.inf
+        self._history: list[dict[str, Any]] = []
+        self._ticks, self._stride = 0, 1
+
+    def __call__(self, tick: Tick) -> None:
+        """Take in a tick whose stamp is the simulated time."""
+        self.add(tick.sensors.time, tick.truth, tick.goal, tick.command, tick.status)
+
+    def add(self, time: float, truth: Truth, goal: Goal, command: Command, status: Status) -> None:
+        """Take in the state at a time in s, whether or not there was a reading of it."""
+        if time <= self._time:
+            return
+        self._time = time
+        if self._resets and self._resets[0] <= time:
+            self._resets.popleft()
+            self._flush()
+            self._channels.restart()
+        if (said := (status.mode, status.message)) != self._said:
+            self._said = said
+            del self._messages[_MOST_MESSAGES - 1 :]
+            self._messages.append((time, *said))
+        self._pending.append((time, truth, goal, command, status.mode, dict(status.signals)))
+        # The first tick goes alone, so that a misspelt channel is refused at once.
+        if len(self._pending) >= self._batch_size or not self._ticks:
+            self._flush()
+
+    @property
+    def fell(self) -> bool:
+        """Whether the robot has been seen to fall, which takes up to 0.5 s."""
+        return self._judge.time is not None
+
+    def trace(self) -> Trace:
+        """Return the run so far, which must have had a tick."""
+        self._flush()
+        columns = self._joined()
+        failures = [metric.failure(name) for name, metric in self._metrics.items()]
+        return Trace(
+            fall_time=self._judge.verdict(),
+            metrics={"duration": self._time} | {k: m.value for k, m in self._metrics.items()},
+            failures=[failure for failure in failures if failure],
+            messages=list(self._messages),
+            warnings=self._channels.warnings,
+            time=columns.pop("time"),
+            modes=columns.pop("modes"),
+            base_position=columns.pop("base_position"),
+            base_orientation=columns.pop("base_orientation"),
+            joint_positions=columns.pop("joint_positions"),
+            efforts=columns.pop("efforts"),
+            channels=columns,
+        )
+
+    def _flush(self) -> None:
+        if not self._pending:
+            return
+        times, truths, goals, commands, modes, signals = zip(*self._pending, strict=True)
+        self._pending = []
+        batch = Batch(
+            np.array(times),
+            np.array([truth.base.position for truth in truths]),
+            np.array([truth.base.orientation for truth in truths]),
+            np.array([[truth.joint_positions[n] for n in self._joint_names] for truth in truths]),
+            np.array([(c.position, c.velocity, c.effort, c.kp, c.kd) for c in commands], float),
+            goals,
+        )
+        channels, efforts = self._channels.measure(batch)
+        if not self._ticks:
+            self._signal_names = list(signals[0])
+            standard = {name: Metric(e) for name, e in STANDARD.items() if e.of in channels}
+            self._metrics = standard | self._metrics
+        for name in self._signal_names:
+            channels[f"signals.{name}"] = np.array([s.get(name, np.nan) for s in signals], float)
+        for metric in self._metrics.values():
+            metric.add(batch.time, channels)
+        tilts, gaps = channels["tilt"].tolist(), channels["body_clearance"].tolist()
+        for tick in zip(times, tilts, gaps, modes, strict=True):
+            self._judge.add(*tick)
+        self._keep(
+            {
+                "time": batch.time,
+                "modes": np.array(modes),
+                "base_position": batch.base_position,
+                "base_orientation": batch.base_orientation,
+                "joint_positions": batch.joint_positions,
+                "efforts": efforts,
+                **channels,
+            }
+        )
+
+    def _keep(self, columns: dict[str, Any]) -> None:
+        """Add every ``stride``-th tick to the history, and halve that when it is full."""
+        kept = slice(-self._ticks % self._stride, None, self._stride)
+        self._history.append({name: column[kept].copy() for name, column in columns.items()})
+        self._ticks += len(columns["time"])
+        if self._ticks > _MOST_ROWS * self._stride:
+            self._history = [{name: c[::2].copy() for name, c in self._joined().items()}]
+            self._stride *= 2
+        elif len(self._history) > 100:
+            self._history = [self._joined()]
+
+    def _joined(self) -> dict[str, Any]:
+        return {n: np.concatenate([part[n] for part in self._history]) for n in self._history[0]}

@@ -1,0 +1,80 @@
+"""Everything that an engine is built from."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pinocchio as pin
+
+from poise.arrays import Array
+from poise.description.robot import Robot
+from poise.description.tree import Tree
+from poise.errors import PoiseError
+from poise.sim.bodies import Bodies, stance_pose
+from poise.sim.colliders import clearance
+from poise.sim.scenario import Scenario, Start
+from poise.sim.terrain import Slab, Terrain
+
+_TIPPED = {None: 0.0, "front": math.radians(20), "back": -math.radians(20)}
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """A robot at its start, in the start frame.
+
+    Attributes:
+        tree: Rigid bodies and movable joints only.
+        motors: The joints that have motors.
+        imu_body: The body that carries the IMU.
+        root_pose: Shape (4, 4).
+        joint_positions: Ordered as ``tree.joints``, shape (m,).
+        step: The physics step in s.
+        gui: Whether the engine shows its own window.
+    """
+
+    tree: Tree
+    motors: tuple[str, ...]
+    imu_body: str
+    root_pose: Array
+    joint_positions: Array
+    slabs: tuple[Slab, ...]
+    step: float
+    gui: bool
+
+
+def start_frame(start: Start) -> Array:
+    """Return the start frame's pose in the world, shape (4, 4)."""
+    rotation = pin.rpy.rpyToMatrix(0.0, 0.0, start.yaw)
+    return pin.SE3(rotation, np.array([*start.position, 0.0])).homogeneous
+
+
+def make_world(robot: Robot, bodies: Bodies, scenario: Scenario, step: float, gui: bool) -> World:
+    """Return the robot in its starting posture, just touching the scenario's ground."""
+    start, tree, terrain = scenario.start, bodies.tree, Terrain(scenario.ground)
+    for name in start.joints.keys() - tree.joints.keys():
+        raise PoiseError(
+            f"The scenario's start names '{name}', which is no movable joint of {robot.name}. "
+            f"Use one of: {', '.join(tree.joints)}."
+        )
+    positions = {**robot.stance.joint_positions, **start.joints}
+    for name, joint in tree.joints.items():
+        if mimic := joint.mimic:
+            positions[name] = mimic.multiplier * positions[mimic.leader] + mimic.offset
+    tilt = np.eye(4)
+    tilt[:3, :3] = pin.rpy.rpyToMatrix(start.roll, start.pitch + _TIPPED[start.resting], 0.0)
+    root = tilt @ stance_pose(robot)
+    gap = min(
+        clearance(tree.links[name], (root @ pose)[None], terrain)[0]
+        for name, pose in tree.poses(positions).items()
+    )
+    root[2, 3] += start.drop - gap
+    return World(
+        tree=tree,
+        motors=tuple(robot.joint_names),
+        imu_body=bodies.frames[robot.imu_link][0],
+        root_pose=root,
+        joint_positions=np.array([positions[name] for name in tree.joints], dtype=float),
+        slabs=tuple(terrain.slabs),
+        step=step,
+        gui=gui,
+    )
