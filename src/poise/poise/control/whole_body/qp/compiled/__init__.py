@@ -1,0 +1,1 @@
+"""The QP as numba kernels, which allocate nothing. Importing them needs numba."""

@@ -1,0 +1,1 @@
+"""The QP on Pinocchio, NumPy and a library solver, for installs without numba."""
