@@ -28,10 +28,10 @@ ROS_REQUIREMENTS = ROOT / "tools" / "ros-requirements.txt"
 ONLINE = "Set-up downloads packages: check the connection and the free disk space, then run again."
 
 # A sourced ROS distribution or another environment must not leak into ours.
-FOREIGN = (
-    "AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH PYTHONHOME PYTHONPATH RMW_IMPLEMENTATION"
-    " VIRTUAL_ENV GZ_CONFIG_PATH"
-).split()
+FOREIGN = {
+    *("AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH", "COLCON_PREFIX_PATH", "RMW_IMPLEMENTATION"),
+    *("GZ_CONFIG_PATH", "PYTHONHOME", "PYTHONPATH", "VIRTUAL_ENV"),
+}
 
 
 def core(*, development: bool = False) -> Path:
@@ -76,6 +76,20 @@ def peer_python(name: str, requirements: Sequence[str]) -> Path:
     inputs = [sys.version, *requirements]
     ensure(prefix.name, inputs, f"the peer {name}", lambda: _venv(prefix, requirements))
     return prefix / "bin" / "python"
+
+
+def add_peers(name: str, requirements: Sequence[str]) -> None:
+    """Start this script again where poise and ``requirements`` are installed, unless it is there.
+
+    Peers get an environment of their own, since they may pin other versions than poise's newest.
+    """
+    prefix = ENVIRONMENTS / f"poise-with-{name}"
+    if Path(sys.prefix) != prefix:
+        wanted = ["-e", ".[dev]", *requirements]
+        inputs = [sys.version, _requirements(), *wanted]
+        ensure(prefix.name, inputs, f"the peers of {name}", lambda: _venv(prefix, wanted))
+        python = prefix / "bin" / "python"
+        os.execv(python, [python, *sys.orig_argv[1:]])
 
 
 def variables(prefix: Path) -> dict[str, str]:

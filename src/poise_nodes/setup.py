@@ -2,6 +2,16 @@
 
 from setuptools import find_packages, setup
 
+EXECUTABLES = [
+    "balance_controller",
+    "whole_body_controller",
+    "mujoco_bridge",
+    "gazebo_bridge",
+    "dynamics",
+    "markers",
+    "recorder",
+]
+
 setup(
     name="poise_nodes",
     version="0.1.0",
@@ -11,14 +21,5 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/poise_nodes"]),
         ("share/poise_nodes", ["package.xml"]),
     ],
-    entry_points={
-        "console_scripts": [
-            "balance_controller = poise_nodes.controller:balance_main",
-            "whole_body_controller = poise_nodes.controller:whole_body_main",
-            "mujoco_bridge = poise_nodes.simulator:mujoco_main",
-            "gazebo_bridge = poise_nodes.simulator:gazebo_main",
-            "dynamics = poise_nodes.dynamics:main",
-            "markers = poise_nodes.markers:main",
-        ]
-    },
+    entry_points={"console_scripts": [f"{name} = poise_nodes.main:{name}" for name in EXECUTABLES]},
 )

@@ -1,0 +1,100 @@
+"""``balance_controller`` and ``whole_body_controller``: a ``ControlLoop`` on topics."""
+
+from poise.loop import ControlLoop
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from poise.errors import PoiseError
+from poise.signals import Command, Sensors
+from poise_nodes.commands import CommandWriter, no_torque
+from poise_nodes.goals import GoalReader
+from poise_nodes.graph import CONTROLLERS
+from poise_nodes.parameters import fixed, load_robot, option
+from poise_nodes.reports import Reports
+from poise_nodes.running import run
+from poise_nodes.sensors import SensorReader
+from poise_nodes.tuning import Tuning
+
+_IDLE_PERIOD = 0.5
+"""How often a controller that hears no sensors says so, in s."""
+
+
+class ControllerNode(Node):
+    """Answers each reading with a command, and only then with its reports."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._robot = robot = load_robot(self)
+        if CONTROLLERS[robot.kind] != name:
+            raise PoiseError(f"'{robot.name}' is a {robot.kind}. Run {CONTROLLERS[robot.kind]}.")
+        for warning in robot.warnings:
+            self.get_logger().warning(warning)
+        rate = option(self, "rate", 500.0)
+        self._lockstep = option(self, "lockstep", False)
+        use_orientation = fixed(self, "use_imu_orientation", True, "If the IMU gives one.")
+
+        self._tuning = Tuning(self, robot)
+        self._loop = ControlLoop(self._tuning.robot, rate)
+        self._reports = Reports(self, self._tuning.robot, rate)
+        self._tuning.follow(self._loop, self._reports.publish_settings)
+        if fixed(self, "start_armed", False, "Arm without a call to the service arm."):
+            self._loop.arm()
+
+        self._time: int | None = None
+        self._command: Command = no_torque(robot)
+        self._mode = ""
+        self._idle = True
+        self._commands = CommandWriter(self, robot)
+        self._goals = GoalReader(self)
+        self._sensors = SensorReader(
+            self, robot, self._step, lockstep=self._lockstep, use_orientation=use_orientation
+        )
+        self.create_timer(_IDLE_PERIOD, self._report_silence)
+        # Last, so that a bridge which has found the services has found every topic too.
+        self.create_service(Trigger, "disarm", self._disarm)
+        self.create_service(Trigger, "arm", self._arm)
+
+    def _step(self, sensors: Sensors, time: int) -> None:
+        self._idle = False
+        if self._lockstep and time == self._time:  # The bridge missed the answer.
+            self._commands.publish(self._command, time)
+            return
+        self._time, self._command = time, self._loop.step(sensors, self._goals.at(time))
+        self._commands.publish(self._command, time)
+        if self._reports.wants_status(time) or self._loop.mode != self._mode:
+            self._mode = self._loop.mode
+            self._reports.publish(self._loop.status, sensors, time)
+
+    def _report_silence(self) -> None:
+        # In lockstep a pause is part of normal running, and time stands still during it.
+        if self._idle and not (self._lockstep and self._time is not None):
+            self._reports.publish_mode(self._loop.mode, f"Waiting for {self._sensors.missing()}.")
+        self._idle = True
+
+    def _arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._loop.arm()
+        response.success = self._loop.mode in ("arming", "armed")
+        response.message = self._loop.mode
+        return response
+
+    def _disarm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._loop.disarm()
+        response.success, response.message = True, self._loop.mode
+        return response
+
+    def destroy_node(self) -> None:
+        """Take the torque off, since a motor driver may hold its last command."""
+        if not self._lockstep:
+            self._commands.publish(no_torque(self._robot), self._time or 0)
+        self._tuning.close()
+        super().destroy_node()
+
+
+def balance_main() -> int:
+    """Run the controller of balance cars and wheel-legged robots."""
+    return run(lambda: ControllerNode("balance_controller"))
+
+
+def whole_body_main() -> int:
+    """Run the controller of humanoids."""
+    return run(lambda: ControllerNode("whole_body_controller"))

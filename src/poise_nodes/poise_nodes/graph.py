@@ -1,0 +1,111 @@
+"""The node graph as plain data, for the launch files, the tests and ``poise sim --ros``.
+
+This file imports no ROS.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import TypeAlias
+
+from poise.analysis.topics import description_text
+from poise.description.load import load
+from poise.description.robot import Kind, Robot
+from poise.description.source import SHARE
+from poise.errors import PoiseError
+from poise.sim import load_scenario
+from poise_nodes.options import Options, xacro_arguments
+
+Value: TypeAlias = bool | int | float | str
+
+CONTROLLERS: Mapping[Kind, str] = {
+    "balance_car": "balance_controller",
+    "wheel_legged": "balance_controller",
+    "humanoid": "whole_body_controller",
+}
+
+# Joints without encoders are in it too, and at a tenth of the rate it costs a tenth.
+_ALL_JOINTS = {"joint_states": "estimated_joint_states"}
+# These are absolute in the nodes of ROS, which two robots could then not share a network with.
+_INTO_NAMESPACE = {"/tf": "tf", "/tf_static": "tf_static", "/clock": "clock"}
+
+
+@dataclass(frozen=True)
+class Process:
+    """One node, named as its executable is.
+
+    Attributes:
+        essential: The whole graph stops when this one does.
+    """
+
+    executable: str
+    parameters: Mapping[str, Value]
+    package: str = "poise_nodes"
+    remappings: Mapping[str, str] = field(default_factory=dict)
+    arguments: tuple[str, ...] = ()
+    essential: bool = False
+
+
+def node_graph(options: Options, kind: Kind | None = None) -> list[Process]:
+    """Return the processes that ``options`` ask for. All run in ``options.namespace``.
+
+    Raises:
+        PoiseError: If the robot or the scenario can't be read, or the robot is of another kind.
+    """
+    robot = load(options.robot, xacro_arguments(options.args))
+    if kind not in (None, robot.kind):
+        raise PoiseError(f"'{robot.name}' is a {robot.kind}. Use {robot.kind}.launch.py.")
+    if options.scenario:
+        load_scenario(options.scenario, robot)
+    if not options.lockstep and not options.real_time_factor:
+        raise PoiseError("Without lockstep nothing would wait. Give a real_time_factor above 0.")
+
+    source = _pick(options, "robot", "args")
+    shared = source | _pick(options, "rate", "lockstep", "stamped_cmd_vel")
+    plant = _pick(options, "gui", "real_time_factor", "scenario", "seed")
+    graph = [
+        Process(
+            f"{options.engine}_bridge",
+            shared | plant | {"wait_for": "recorder" if options.record else ""},
+            essential=True,
+        ),
+        Process(
+            CONTROLLERS[robot.kind], shared | {"start_armed": not options.scenario}, essential=True
+        ),
+        Process("dynamics", source, remappings=_ALL_JOINTS),
+    ]
+    if options.record:
+        name = f"{robot.kind}-{datetime.now():%Y%m%d-%H%M%S}"
+        settings: dict[str, Value] = {
+            "bag": options.bag or str(Path("runs", name)),
+            "simulated": True,
+        }
+        settings |= _pick(options, "stamped_cmd_vel")
+        graph.append(Process("recorder", settings, essential=True))
+    if options.rviz:
+        graph += [Process("markers", source), *_display(robot)]
+    return graph
+
+
+def _pick(options: Options, *names: str) -> dict[str, Value]:
+    return {name: getattr(options, name) for name in names}
+
+
+def _display(robot: Robot) -> list[Process]:
+    model = {"robot_description": description_text(robot), "publish_frequency": 50.0}
+    return [
+        Process(
+            "robot_state_publisher",
+            {"use_sim_time": True, **model},
+            package="robot_state_publisher",
+            remappings=_INTO_NAMESPACE | _ALL_JOINTS,
+        ),
+        Process(
+            "rviz2",
+            {"use_sim_time": True},
+            package="rviz2",
+            remappings=_INTO_NAMESPACE,
+            arguments=("-d", str(SHARE / "config" / "rviz" / f"{robot.kind}.rviz")),
+        ),
+    ]

@@ -1,0 +1,37 @@
+"""The executables. Each imports its node late, so that Ctrl-C is clean from the first moment."""
+
+import os
+import signal
+from collections.abc import Callable
+from importlib import import_module
+
+PARENT_VARIABLE = "POISE_PARENT_PID"
+"""If set, a node stops once that process is no longer its parent, so none outlives its launch."""
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def handle_stop_signals(handler: Callable[..., object] | signal.Handlers) -> None:
+    """Call ``handler`` on Ctrl-C, termination and hang-up, unless ``nohup`` ignores the last."""
+    for number in STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, handler)
+
+
+def _executable(module: str, function: str = "main") -> Callable[[], int]:
+    def start() -> int:
+        handle_stop_signals(lambda *_: os._exit(0))
+        # The matrices are small, and idle BLAS threads would spin on the other nodes' cores.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+        return getattr(import_module(f"poise_nodes.{module}"), function)()
+
+    return start
+
+
+balance_controller = _executable("controller", "balance_main")
+whole_body_controller = _executable("controller", "whole_body_main")
+mujoco_bridge = _executable("simulator", "mujoco_main")
+gazebo_bridge = _executable("simulator", "gazebo_main")
+dynamics = _executable("dynamics")
+markers = _executable("markers")
+recorder = _executable("recorder")

@@ -1,0 +1,98 @@
+"""The life of a node's process: start, spin, and stop with status 0 on Ctrl-C."""
+
+import gc
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from typing import NoReturn, TypeVar
+
+import rclpy
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from poise.errors import PoiseError
+from poise_nodes.main import PARENT_VARIABLE, handle_stop_signals
+
+try:
+    from rclpy.experimental import EventsExecutor as Executor
+except ImportError:  # Early Jazzy releases have only this one, at twice the cost of a message.
+    from rclpy.executors import SingleThreadedExecutor as Executor
+
+_POLL = 0.1
+"""How long a node may sleep before it looks for a signal, in s."""
+
+NodeT = TypeVar("NodeT", bound=Node)
+
+
+class Stopped(Exception):
+    """The process was asked to stop."""
+
+
+class Spinner:
+    """Runs a node's callbacks until the process is asked to stop."""
+
+    def __init__(self, node: Node) -> None:
+        self._executor = Executor()
+        self._executor.add_node(node)
+        self._parent = int(os.environ.get(PARENT_VARIABLE, 0))
+        self._stopping = False
+        handle_stop_signals(self._stop)
+
+    def _stop(self, *_: object) -> None:
+        self._stopping = True
+
+    def once(self, timeout: float = _POLL) -> None:
+        """Run the next callback, waiting at most ``timeout`` s for one.
+
+        Raises:
+            Stopped: On Ctrl-C, on termination, or when the launch that started the node is gone.
+        """
+        if self._stopping or (self._parent and os.getppid() != self._parent):
+            raise Stopped
+        self._executor.spin_once(min(timeout, _POLL))
+
+    def linger(self, duration: float) -> None:
+        """Run callbacks for ``duration`` s, even if the process was asked to stop."""
+        end = time.monotonic() + duration
+        while (left := end - time.monotonic()) > 0:
+            self._executor.spin_once(left)
+
+    def close(self) -> None:
+        """Let go of the node."""
+        self._executor.shutdown()
+
+
+def spin(_: Node, spinner: Spinner) -> NoReturn:
+    """Run callbacks until the process is asked to stop."""
+    while True:
+        spinner.once()
+
+
+def run(create: Callable[[], NodeT], drive: Callable[[NodeT, Spinner], None] = spin) -> int:
+    """Create a node, let ``drive`` run it, and return the exit status: 0, or 2 for bad input.
+
+    The node's ``destroy_node`` is called while it can still publish.
+    """
+    # rclpy's own handlers would close the context before the last command could be sent.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = create()
+        spinner = Spinner(node)
+        try:
+            gc.freeze()  # Keeps what was loaded out of every later collection.
+            drive(node, spinner)
+        finally:
+            spinner.close()
+            node.destroy_node()
+    except Stopped:
+        pass
+    except PoiseError as error:
+        print(error, file=sys.stderr)
+        return 2
+    finally:
+        # A launch may pass on a second Ctrl-C while Python winds up and restores the defaults.
+        handle_stop_signals(signal.SIG_IGN)
+        rclpy.try_shutdown()
+    return 0
