@@ -53,6 +53,12 @@ class Link:
     visuals: tuple[Shape, ...] = ()
     friction: float | None = None
 
+    def spatial_inertia(self) -> pin.Inertia:
+        """Return the mass properties as Pinocchio's type, in the link's frame."""
+        result = pin.Inertia(self.mass, self.com, np.zeros((3, 3)))
+        result.inertia = self.inertia  # The constructor would raise at a negative moment.
+        return result
+
 
 @dataclass(frozen=True)
 class Mimic:
@@ -74,6 +80,8 @@ class Joint:
         damping: Viscous friction in N m s/rad or N s/m.
         friction: Coulomb friction in N m or N.
         rotor_inertia: The motor's inertia as the joint feels it, in kg m² or kg.
+        has_motor: Whether the file hints at one: with a transmission, a command interface or an
+            effort above zero, be it a placeholder.
     """
 
     name: str
@@ -90,6 +98,7 @@ class Joint:
     friction: float = 0.0
     rotor_inertia: float = 0.0
     mimic: Mimic | None = None
+    has_motor: bool = False
 
     def child_in_parent(self, position: float) -> Array:
         """Return the child link's pose in the parent link at a joint position, shape (4, 4)."""
