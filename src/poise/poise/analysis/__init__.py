@@ -1,0 +1,1 @@
+"""Recordings, and what can be learnt from them."""

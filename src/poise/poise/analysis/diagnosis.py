@@ -1,0 +1,109 @@
+"""Put a motion through every check."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from poise.analysis import topics
+from poise.analysis.findings.delay import find_delay
+from poise.analysis.findings.dropouts import find_dropouts
+from poise.analysis.findings.fall import MOST_FALLS, explain_fall, find_faults, find_push
+from poise.analysis.findings.finding import Finding, listed
+from poise.analysis.findings.imu_offset import find_imu_offset
+from poise.analysis.findings.oscillation import describe_swings, find_swings, worst
+from poise.analysis.findings.saturation import find_saturation
+from poise.analysis.findings.slip import find_slip
+from poise.analysis.model_fit import ModelFit, can_fit
+from poise.analysis.motion import Motion, moving_mean
+
+_EXCERPT = 4.0
+"""In s."""
+_MOST_INTERVALS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """All that the checks made of a motion.
+
+    Attributes:
+        findings: Falls and faults first, then the rest in the order of their times.
+        notes: What the bag lacks, and so what could not be checked.
+        fit: The model over the liveliest seconds, if the bag has an IMU and torques.
+        delay: How long the motion lags the commands in s, if they varied enough to tell.
+    """
+
+    motion: Motion
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    fit: ModelFit | None
+    delay: float | None
+
+    @property
+    def moments(self) -> list[float]:
+        """The times that deserve a close look, in s."""
+        return [finding.time for finding in self.findings]
+
+
+def _liveliest(motion: Motion) -> tuple[float, float]:
+    """Return the armed stretch in which the pitch rate varied most, without a fall's last part."""
+    usable = motion.armed.copy()
+    for fall in motion.falls:
+        usable[motion.rows(fall - 0.15, fall)] = False
+    if np.count_nonzero(usable) < 20:
+        return 0.0, _EXCERPT
+    rate = motion.body_rate[:, 1]
+    lively = np.abs(rate - moving_mean(rate, 0.5 / motion.period)) * usable
+    middle = int(np.argmax(moving_mean(lively, _EXCERPT / 2 / motion.period) * usable + usable))
+    half = round(_EXCERPT / 2 / motion.period)
+    breaks = np.concatenate([[-1], np.flatnonzero(~usable), [len(usable)]])
+    first, last = breaks[breaks < middle][-1] + 1, breaks[breaks > middle][0] - 1
+    start = max(first, min(middle - half, last - 2 * half))
+    return float(motion.time[start]), float(motion.time[min(last, start + 2 * half)])
+
+
+def _notes(motion: Motion) -> Iterator[str]:
+    yield from motion.recording.notes
+    if motion.imu is None:
+        yield (
+            "The bag has no IMU, so the model, delay, IMU offset and wheel slip were not checked."
+        )
+    unknown = [name for name in motion.robot.joint_names if np.isnan(motion.torque(name)[0])]
+    if unknown:
+        yield (
+            f"The bag has no torques for {listed(unknown)}, so their saturation, the model and "
+            "delay were not checked. Name the commands' topic with --topic command=TOPIC."
+        )
+    elif motion.command is None:
+        yield "The bag has no commands, so torques are the efforts in the joint states."
+    if motion.command is not None and motion.command.message_type == topics.NUMBERS:
+        yield (
+            f"{motion.command.topic} names no joints, and was read as the torques of "
+            f"{', '.join(motion.command_joints)}. --command-joints gives another order."
+        )
+    if not motion.armed.any():
+        yield "The robot was never armed and upright, and most checks look only at that time."
+    if len(motion.falls) > MOST_FALLS:
+        yield f"The robot fell {len(motion.falls)} times. The first {MOST_FALLS} are explained."
+
+
+def diagnose(motion: Motion) -> Diagnosis:
+    """Find what went wrong, and what came first before each fall."""
+    fit = ModelFit(motion, *_liveliest(motion)) if can_fit(motion) else None
+    delay = fit.delay() if fit else None
+    swings = find_swings(motion)
+    findings = [
+        *find_dropouts(motion),
+        *find_imu_offset(motion),
+        *(find_delay(motion, delay, worst(swings) if swings else None) if delay else ()),
+        *([describe_swings(motion, swings)] if swings else ()),
+        *find_slip(motion),
+        *find_saturation(motion),
+    ]
+    falls, faults = motion.falls[:MOST_FALLS], list(find_faults(motion))
+    for fall in falls if fit else ():
+        findings += find_push(motion, fall, delay or 0.0)
+    grave = faults + [explain_fall(motion, fall, findings + faults) for fall in falls]
+    ordered = [f for group in (grave, findings) for f in sorted(group, key=lambda f: f.time)]
+    brief = [replace(f, intervals=f.intervals[:_MOST_INTERVALS]) for f in ordered]
+    return Diagnosis(motion, tuple(brief), tuple(_notes(motion)), fit, delay)

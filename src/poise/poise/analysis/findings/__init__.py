@@ -1,0 +1,1 @@
+"""The checks that a recording is put through, one kind of fault a module."""

@@ -1,0 +1,47 @@
+"""Commands that act too late."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from poise.analysis.findings.finding import Finding
+from poise.analysis.findings.oscillation import Swing
+from poise.analysis.motion import Motion
+
+_OF_MARGIN = 0.8
+"""The share of the delay margin from which a loop rings badly."""
+_PHASE = np.radians(30)
+"""Delay that costs this much phase at an oscillation's frequency is taken for its cause."""
+
+
+def _margin(motion: Motion) -> float | None:
+    """Return the delay margin in s, if poise's own linear design was balancing the robot."""
+    return None
+
+
+def find_delay(motion: Motion, delay: float, swing: Swing | None) -> Iterator[Finding]:
+    """Judge a measured delay in s against the gains' margin, or else against an oscillation."""
+    allowed, margin = motion.robot.settings.control.delay, _margin(motion)
+    excess = delay - allowed
+    if excess < max(0.003, motion.period):
+        return
+    evidence = f"The motion follows the commands {1000 * delay:.0f} ms later"
+    evidence += f", where control.delay allows for {1000 * allowed:.0f} ms. " if allowed else ". "
+    if margin is not None and excess > _OF_MARGIN * margin:
+        title = f"The delay is {'beyond' if excess > margin else 'close to'} the margin"
+        evidence += f"These gains stand {1000 * margin:.0f} ms{' more' if allowed else ''}."
+    elif swing is not None and (phase := 2 * np.pi * swing.frequency * excess) > _PHASE:
+        title = "The delay is too long for these gains"
+        evidence += f"At the {swing.frequency:.3g} Hz of the oscillation that is "
+        evidence += f"{np.degrees(phase):.0f}° of phase."
+    else:
+        return
+    fix = "Shorten the path from sensor to motor: the IMU's filter, the bus, the computer. Or "
+    if motion.status is not None and motion.robot.wheels:
+        fix += (
+            f"set control.delay to {delay:.3f} in the robot file, so that the gains allow for it."
+        )
+    else:
+        fix += "soften the gains."
+    armed = float(motion.time[np.argmax(motion.armed)])
+    yield Finding("delay", armed, title, evidence, fix, [(armed, float(motion.time[-1]))])

@@ -1,0 +1,125 @@
+"""Falls and faults, and what led up to them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from poise.analysis.findings.finding import Finding
+from poise.analysis.model_fit import ModelFit
+from poise.analysis.motion import GOALS, Motion, moving_mean, spans
+from poise.analysis.postures import com_height
+from poise.arrays import GRAVITY
+
+_LEAD_UP = 3.0
+"""In s before a fall."""
+_PUSH = 0.25
+"""The least outside force that counts, over the robot's weight."""
+MOST_FALLS = 5
+"""How many are explained one by one."""
+
+
+def find_push(motion: Motion, fall: float, delay: float) -> Iterator[Finding]:
+    """Look before a fall for a force that neither the motors nor the ground account for."""
+    armed = max(time for time, mode in motion.modes if time < fall or time == motion.modes[0][0])
+    fit = ModelFit(motion, max(fall - _LEAD_UP, armed + 0.1), fall)
+    if len(fit.time) < 20:
+        return
+    step = fit.time[1] - fit.time[0]
+    force = moving_mean(fit.outside_force(delay), 0.04 / step)
+    size = np.linalg.norm(force, axis=1)
+    roll, pitch = (np.interp(fit.time, motion.time, angle) for angle in motion.tilt)
+    for start, end in spans(fit.time, size > _PUSH, bridge=0.02):
+        during = (fit.time >= start) & (fit.time <= end)
+        first = np.argmax(during)
+        # Once it leans far, the force is the floor's on some part that should not touch it.
+        if np.hypot(roll[first] - roll[0], pitch[first] - pitch[0]) > 0.2:
+            return
+        impulse = force[during].sum(axis=0) * step * GRAVITY
+        if end - start >= 0.03 and np.linalg.norm(impulse) > 0.1 * np.sqrt(
+            GRAVITY * com_height(motion.robot)
+        ):
+            axis = int(np.argmax(np.abs(impulse)))
+            towards = (("forwards", "backwards"), ("to the left", "to the right"))[axis]
+            yield Finding(
+                "push",
+                start,
+                "Something pushed or hit the robot",
+                f"A force that the motors don't account for gave it about "
+                f"{motion.robot.mass * np.linalg.norm(impulse):.2g} N s "
+                f"{towards[int(impulse[axis] < 0)]} in {1000 * (end - start):.0f} ms.",
+                "Keep it clear of pushes and obstacles that large. A push can be tried out first "
+                "in a scenario for poise sim.",
+                [(start, end)],
+            )
+            return
+
+
+def _onset(finding: Finding, fall: float) -> float | None:
+    """Return the start of a finding's first occasion that reaches into the lead-up to a fall."""
+    starts = (start for start, end in finding.intervals if start < fall < end + _LEAD_UP)
+    return next(starts, None)
+
+
+def _last_goal_change(motion: Motion, fall: float) -> str:
+    rows = motion.rows(fall - _LEAD_UP, fall)
+    for name in GOALS:
+        goal = motion.goal(name)[rows]
+        if len(changes := np.flatnonzero(np.abs(np.diff(goal)) > 0)):
+            time = motion.time[rows][changes[0] + 1]
+            return (
+                f" The goal for {name} went from {goal[0]:.2g} to {goal[-1]:.2g} at {time:.2f} s."
+            )
+    return ""
+
+
+def explain_fall(motion: Motion, fall: float, findings: Sequence[Finding]) -> Finding:
+    """Tell in order what was found in the seconds before a fall."""
+    onsets = [(time, f) for f in findings if (time := _onset(f, fall)) is not None]
+    # An offset is there all along, and the robot had stood with it: what happened next matters.
+    onsets.sort(key=lambda onset: (onset[1].kind == "imu_offset", onset[0]))
+    row = min(motion.rows(0, fall).stop, len(motion.time)) - 1
+    roll, pitch = (angle[row] for angle in motion.tilt)
+    if abs(roll) > abs(pitch):
+        direction = " to the right" if roll > 0 else " to the left"
+    else:
+        direction = "" if np.isnan(pitch) else " forwards" if pitch > 0 else " backwards"
+    if onsets:
+        told = [f"{f.title[0].lower()}{f.title[1:]} ({time:.2f} s)" for time, f in onsets]
+        evidence = f"First, {told[0]}." + (f" Then {', and '.join(told[1:])}." if told[1:] else "")
+        fix = f"Start with what came first. {onsets[0][1].fix}"
+    else:
+        evidence = f"No check found anything wrong in the {_LEAD_UP:.0f} s before."
+        fix = (
+            "Watch the replay, and compare the torques with the model's. If it fell as soon as it "
+            "was armed, suspect the sign of a motor, an encoder or an IMU axis."
+        )
+    return Finding(
+        "fall",
+        fall,
+        f"The robot fell{direction}",
+        evidence + _last_goal_change(motion, fall),
+        fix,
+        [(fall, fall)],
+        onsets[0][1].kind if onsets else None,
+    )
+
+
+def find_faults(motion: Motion) -> Iterator[Finding]:
+    """Pass on the reasons that the control loop gave for cutting the torque."""
+    if motion.status is None:
+        return
+    messages = motion.status.changes("message")
+    faults: dict[str, list[float]] = {}
+    for time, mode in motion.modes:
+        if mode == "fault" and len(faults) < MOST_FALLS:
+            message = [text for since, text in messages if since <= time][-1]
+            faults.setdefault(message, []).append(time)
+    for message, times in faults.items():
+        yield Finding(
+            "fault",
+            times[0],
+            "The controller stopped with a fault",
+            message or "It gave no reason.",
+            "Remove the cause that it names, then arm the robot again.",
+            [(time, time) for time in times],
+        )

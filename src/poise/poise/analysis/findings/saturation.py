@@ -1,0 +1,81 @@
+"""Motors that were asked for more than they have."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poise.analysis.findings.finding import Finding, Interval, listed, occasions
+from poise.analysis.motion import Motion, spans
+
+_AT_LIMIT = 0.97
+_NEAR_TOP_SPEED = 0.92
+"""A motor's torque fades before it reaches its top speed."""
+_LASTING = 0.15
+"""In s. A controller may well touch a limit for less, to catch a push or to jump."""
+_BEFORE_A_FALL = 0.03
+"""In s: what is enough to count in the 2 s before a fall."""
+
+
+def _episodes(motion: Motion, at_limit: NDArray[np.bool_]) -> list[Interval]:
+    at_limit = at_limit & motion.armed
+    found = []
+    for start, end in spans(motion.time, at_limit, bridge=0.1):
+        lasted = np.count_nonzero(at_limit[motion.rows(start, end)]) * motion.period
+        fell = any(fall - start >= 0 and fall - end < 2 for fall in motion.falls)
+        if lasted >= (_BEFORE_A_FALL if fell else _LASTING):
+            found.append((start, end))
+    return found
+
+
+def _summary(
+    motion: Motion, episodes: dict[str, list[Interval]]
+) -> tuple[list[str], list[Interval]]:
+    """Return the joints in the order in which they saturated, and when any of them was."""
+    joints = sorted((name for name in episodes if episodes[name]), key=lambda name: episodes[name])
+    anyone = np.zeros(len(motion.time), bool)
+    for name in joints:
+        for start, end in episodes[name]:
+            anyone[motion.rows(start, end)] = True
+    return joints, spans(motion.time, anyone)
+
+
+def find_saturation(motion: Motion) -> Iterator[Finding]:
+    """Find the joints that stayed at their torque limit, and those at their speed limit."""
+    joints = {name: motion.robot.tree.joints[name] for name in motion.robot.joint_names}
+    torque, speed = {}, {}
+    for name, joint in joints.items():
+        torque[name] = _episodes(motion, np.abs(motion.torque(name)) >= _AT_LIMIT * joint.effort)
+        speed[name] = _episodes(
+            motion, np.abs(motion.velocity(name)) >= _NEAR_TOP_SPEED * joint.velocity
+        )
+
+    names, intervals = _summary(motion, torque)
+    if names:
+        first = joints[names[0]]
+        yield Finding(
+            "saturation",
+            intervals[0][0],
+            "The motors ran out of torque" if names[1:] else "A motor ran out of torque",
+            f"{listed(names)} stayed at the limit {occasions(intervals)}. The limit of "
+            f"{first.name} is {first.effort:.3g} {'N' if first.kind == 'prismatic' else 'N m'}.",
+            "Ask for less: lower control.max_acceleration, or raise control.R_diag for softer "
+            "gains. If the motor can give more, raise its effort limit in the robot file."
+            if motion.robot.wheels
+            else "Walk more slowly, or stand taller so that the knees carry less. If the motor "
+            "can give more, raise its effort limit in the robot file.",
+            intervals,
+        )
+    names, intervals = _summary(motion, speed)
+    if names:
+        first = joints[names[0]]
+        yield Finding(
+            "saturation",
+            intervals[0][0],
+            "The motors ran out of speed" if names[1:] else "A motor ran out of speed",
+            f"{listed(names)} stayed at the speed limit {occasions(intervals)}. The limit of "
+            f"{first.name} is {first.velocity:.3g} {'m' if first.kind == 'prismatic' else 'rad'}/s.",
+            "Move more slowly: a motor at top speed has nothing left to catch a fall with. If it "
+            "can go faster, raise its velocity limit in the robot file.",
+            intervals,
+        )

@@ -1,0 +1,254 @@
+"""A recording as the signals of one robot, evenly sampled."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
+
+from poise.analysis import topics
+from poise.analysis.bags.series import Series
+from poise.analysis.reading import Recording
+from poise.arrays import Array
+from poise.description.files import choices
+from poise.description.robot import Robot
+from poise.errors import PoiseError
+
+FALLEN_TILT = np.radians(50)
+"""Where a bag without a status is taken to show a fall."""
+_GOALS = {
+    "forward": ("velocity", "linear", "x"),
+    "lateral": ("velocity", "linear", "y"),
+    "turn": ("velocity", "angular", "z"),
+    "height": ("height", "data", "0"),
+    "weight_shift": ("goal", "weight_shift", "0"),
+    "jump": ("goal", "jump", "0"),
+}
+GOALS = tuple(_GOALS)
+
+
+def moving_mean(values: Array, samples: float) -> Array:
+    """Average along the first axis, over a window centred on each sample."""
+    return uniform_filter1d(values, max(1, round(samples)) | 1, axis=0, output=float)
+
+
+def spans(time: Array, mask: NDArray[np.bool_], bridge: float = 0.0) -> list[tuple[float, float]]:
+    """Return the first and last time of each run of ``mask``, joined over gaps under ``bridge``."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    if not len(edges):
+        return []
+    starts, ends = time[edges[::2]], time[edges[1::2] - 1]
+    apart = starts[1:] - ends[:-1] >= bridge
+    starts, ends = starts[np.append(True, apart)], ends[np.append(apart, True)]
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+
+
+def _check_order(command: Series, joints: Sequence[str], robot: Robot) -> None:
+    for name in joints:
+        if name not in robot.tree.movable:
+            raise PoiseError(f"The robot has no joint '{name}'. {choices(name, robot.joint_names)}")
+    if (count := len(command.names("data"))) != len(joints):
+        raise PoiseError(
+            f"{command.topic} holds {count} numbers, which can't be the torques of "
+            f"{', '.join(joints)}. Name its joints in order with --command-joints."
+        )
+
+
+class Motion:
+    """What the robot measured, was told and believed. Nothing here reads a simulator's truth.
+
+    Every method returns one value for each of ``time``, and is NaN where the bag can't tell.
+
+    Attributes:
+        period: The usual time between joint states, in s.
+        time: In s, ``period`` apart, shape (N,).
+        command_joints: The joint of each number in a command that names none.
+    """
+
+    def __init__(
+        self, recording: Recording, robot: Robot, command_joints: Sequence[str] = ()
+    ) -> None:
+        self.recording, self.robot = recording, robot
+        self.joints = joints = recording.series["joints"]
+        self.imu, self.status = recording.series.get("imu"), recording.series.get("status")
+        self.command = recording.series.get("command")
+        recorded = dict.fromkeys(joints.names("position") + joints.names("velocity"))
+        if missing := [name for name in robot.joint_names if name not in recorded]:
+            raise PoiseError(
+                f"{joints.topic} never names {', '.join(missing)} of robot '{robot.name}'; it has "
+                f"{', '.join(recorded) or 'no joints'}. Give the recorded robot with --robot."
+            )
+        self.command_joints = list(command_joints or robot.joint_names)
+        if self.command is not None and self.command.message_type == topics.NUMBERS:
+            _check_order(self.command, self.command_joints, robot)
+        steps = np.diff(self.joint_times)
+        duration = float(joints.time[-1])
+        if duration <= 0 or not (steps > 0).any():
+            raise PoiseError(f"The messages on {joints.topic} span no time. Record for longer.")
+        # The second bound keeps bursts, or one wild stamp, from asking for a vast grid.
+        self.period = max(float(np.median(steps[steps > 0])), duration / (8 * len(steps)))
+        self.time: Array = np.arange(round(duration / self.period) + 1) * self.period
+
+    @cached_property
+    def joint_times(self) -> Array:
+        """When the first joint was reported; others may come in messages of their own."""
+        name = self.robot.joint_names[0]
+        field = "position" if name in self.joints.names("position") else "velocity"
+        return self.joints.time[~np.isnan(self.joints.column(field, name))]
+
+    def rows(self, start: float, end: float) -> slice:
+        """Return the samples from one time to another, both included."""
+        return slice(max(0, round(start / self.period)), max(0, round(end / self.period) + 1))
+
+    def position(self, joint: str) -> Array:
+        """In rad or m; summed from the velocity if only that was recorded."""
+        values = self.joints.at(self.time, "position", joint)
+        if np.isnan(values[0]):
+            return np.cumsum(self.joints.at(self.time, "velocity", joint)) * self.period
+        return values
+
+    def velocity(self, joint: str) -> Array:
+        """In rad/s or m/s; differenced from the position if only that was recorded."""
+        values = self.joints.at(self.time, "velocity", joint)
+        if np.isnan(values[0]):
+            position = np.unwrap(self.joints.at(self.time, "position", joint))
+            return np.gradient(position, self.period)
+        return values
+
+    def command_parts(self, joint: str) -> tuple[Array, Array]:
+        """Split a joint's effort into what the command fixed and what the driver's loop adds.
+
+        The second is ``-kp q - kd qd``, which no delay of the command holds back. With no
+        commands in the bag, the first is the effort in the joint states.
+        """
+        command, nothing = self.command, np.zeros(len(self.time))
+        if command is None:
+            return self.joints.at(self.time, "effort", joint), nothing
+        if command.message_type == topics.NUMBERS:
+            index = str(self.command_joints.index(joint)) if joint in self.command_joints else ""
+            return command.at(self.time, "data", index, hold=True), nothing
+        fixed, added = command.at(self.time, "effort", joint, hold=True), nothing
+        for gain_name, field, state in (
+            ("kp", "position", self.position),
+            ("kd", "velocity", self.velocity),
+        ):
+            if np.nan_to_num(command.column(gain_name, joint)).any():
+                gain = command.at(self.time, gain_name, joint, hold=True)
+                fixed = fixed + gain * command.at(self.time, field, joint, hold=True)
+                added = added - gain * state(joint)
+        return fixed, added
+
+    def torque(self, joint: str) -> Array:
+        """What the motor was asked for, in N m or N, before its limit."""
+        fixed, added = self.command_parts(joint)
+        return fixed + added
+
+    def believed(self, signal: str) -> Array:
+        """One of the controller's own named signals."""
+        if self.status is None:
+            return np.full(len(self.time), np.nan)
+        return self.status.at(self.time, "signal_values", signal)
+
+    @cached_property
+    def body_from_imu(self) -> Array:
+        """Turns IMU axes into forward, left and up, with the joints at the stance."""
+        poses = self.robot.tree.poses(self.robot.stance.joint_positions)
+        return self.robot.root_from_body.T @ poses[self.robot.imu_link][:3, :3]
+
+    def inertial(self, field: str, rows: slice | NDArray[np.intp] = slice(None)) -> Array:
+        """``angular_velocity`` or ``linear_acceleration`` in the IMU's axes, shape (N, 3)."""
+        if self.imu is None:
+            return np.full((len(self.time[rows]), 3), np.nan)
+        return self.imu.table(self.time[rows], field, "xyz")
+
+    @cached_property
+    def body_rate(self) -> Array:
+        """The gyro about forward, left and up, in rad/s, shape (N, 3)."""
+        return self.inertial("angular_velocity") @ self.body_from_imu.T
+
+    @cached_property
+    def tilt(self) -> tuple[Array, Array]:
+        """Roll and pitch in rad: the controller's, else the IMU's own, else worked out here."""
+        roll, pitch = self.believed("roll"), self.believed("pitch")
+        if self.imu is None or not np.isnan(roll[0] + pitch[0]):
+            return roll, pitch
+        flag = self.imu.column("orientation_covariance", "0")[0]
+        x, y, z, w = (self.imu.at(self.time, "orientation", part, hold=True) for part in "xyzw")
+        if flag != -1 and np.ptp(x) + np.ptp(y) > 0:
+            up = [2 * (x * z - w * y), 2 * (y * z + w * x), w * w + z * z - x * x - y * y]
+            forward, left, upward = self.body_from_imu @ up
+            return np.arctan2(left, upward), np.arctan2(-forward, np.hypot(left, upward))
+        forward, left, upward = self.body_from_imu @ self.inertial("linear_acceleration").T
+        pitch = self._levelled(self.body_rate[:, 1], upward - 1j * forward)
+        roll_rate = self.body_rate[:, 0] + np.tan(np.clip(pitch, -1, 1)) * self.body_rate[:, 2]
+        return self._levelled(roll_rate, np.hypot(upward, forward) + 1j * left), pitch
+
+    def _levelled(self, rate: Array, force: NDArray[np.complexfloating]) -> Array:
+        """Sum a rate, and take out its drift so that the mean specific force points up."""
+        turned = np.cumsum(rate) * self.period
+        force = force * np.exp(-1j * turned)
+        real, imaginary = (moving_mean(part, 4 / self.period) for part in (force.real, force.imag))
+        return np.angle(np.exp(1j * turned) * (real + 1j * imaginary))
+
+    def speed(self) -> Array:
+        """Forward, in m/s: the controller's, else from the wheels, else from the odometry."""
+        speed, wheels = self.believed("speed"), self.robot.wheels
+        if not np.isnan(speed[0]):
+            return speed
+        if wheels is not None:
+            sides = (wheels.left, wheels.right)
+            rolled = sum(side.sign * side.radius * self.velocity(side.joint) for side in sides) / 2
+            return rolled + wheels.radius * np.nan_to_num(self.body_rate[:, 1])
+        odometry = self.recording.series.get("odom")
+        return odometry.at(self.time, "twist.twist.linear", "x") if odometry else speed
+
+    def turn(self) -> Array:
+        """The yaw rate in rad/s: the controller's, else the gyro's."""
+        turn = self.believed("turn")
+        return self.body_rate[:, 2] if np.isnan(turn[0]) else turn
+
+    def goal(self, name: str) -> Array:
+        """A number of ``Goal`` by its name there. A height is NaN where it is the stance's."""
+        role, field, part = _GOALS[name]
+        topic = self.recording.series.get(role)
+        if topic is None:
+            return np.full(len(self.time), np.nan)
+        field = f"twist.{field}" if topic.message_type == topics.TWIST_STAMPED else field
+        values = np.append(np.nan if name == "height" else 0.0, topic.column(field, part))
+        return values[np.searchsorted(topic.time, self.time + 1e-6)]
+
+    def message_times(self) -> dict[str, Array]:
+        """The stamps of the readings and the commands, by topic."""
+        others = {topic.topic: topic.time for topic in (self.imu, self.command) if topic}
+        return {self.joints.topic: self.joint_times, **others}
+
+    @cached_property
+    def modes(self) -> list[tuple[float, str]]:
+        """Each change of mode and its time. Without a status they are told from the tilt."""
+        if self.status is not None:
+            return self.status.changes("mode")
+        roll, pitch = self.tilt
+        upright = np.nan_to_num(np.cos(roll) * np.cos(pitch), nan=1.0) > np.cos(FALLEN_TILT)
+        modes = [(0.0, "disarmed")]
+        for start, end in spans(self.time, upright):
+            # A fallen robot that bounces or rolls over passes through upright, briefly.
+            if start == 0 or end - start > 1:
+                modes.append((start, "armed"))
+                if end < self.time[-1]:
+                    modes.append((end + self.period, "fallen"))
+        return modes
+
+    @cached_property
+    def armed(self) -> NDArray[np.bool_]:
+        """Whether the robot was balancing, shape (N,)."""
+        armed = np.zeros(len(self.time), bool)
+        rows = [*np.searchsorted(self.time, [time - 1e-6 for time, _ in self.modes]), len(armed)]
+        for start, end, (_, mode) in zip(rows, rows[1:], self.modes, strict=False):
+            armed[start:end] = mode == "armed"
+        return armed
+
+    @property
+    def falls(self) -> list[float]:
+        """The time of each fall, in s."""
+        return [time for time, mode in self.modes[1:] if mode == "fallen"]

@@ -1,0 +1,164 @@
+// Draws the charts, and keeps them, the findings and the replay on one clock.
+
+const COLOURS = ["#2166ac", "#e08214", "#1b9e77", "#b2182b", "#7b52ab", "#66788a", "#a6761d", "#d6559f"];
+const X_TITLES = { time: "time (s)", excerpt: "time (s)", frequency: "frequency (Hz)" };
+const element = (id) => document.getElementById(id);
+
+const data = JSON.parse(element("data").textContent, (_, value) => {
+  if (!value?.base64) return value;
+  const bytes = Uint8Array.from(atob(value.base64), (letter) => letter.charCodeAt(0));
+  return new { f4: Float32Array, u4: Uint32Array }[value.type](bytes.buffer);
+});
+const duration = data.time.at(-1);
+const timePlots = [];
+const drawRobot = makeReplay(element("replay"), data.replay);
+let now = 0;
+let playing = false;
+
+/** Add an element whose text, which may come from a URDF or a bag, stays text. */
+function add(parent, tag, className, text = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
+}
+
+/** Plotly reads some HTML in a line's name. */
+const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+function tracesOf(chart) {
+  const own = chart.lines.filter((line) => !line.like).sort((a, b) => a.hidden - b.hidden);
+  return chart.lines.filter((line) => line.y.some(Number.isFinite)).map((line) => ({
+    x: line.x ?? data.time,
+    y: line.y,
+    name: plain(line.name),
+    mode: "lines",
+    visible: line.hidden ? "legendonly" : true,
+    hoverlabel: { namelength: -1 },
+    line: {
+      color: line.like ? "#1d2733" : COLOURS[own.indexOf(line) % COLOURS.length],
+      width: line.like ? 1 : 1.6,
+      dash: line.like ? "4px,3px" : "solid",
+      ...(line.like && chart.lines.filter((other) => other.like).length > 1
+        && { color: COLOURS[own.findIndex((other) => other.name === line.like) % COLOURS.length] }),
+    },
+  }));
+}
+
+function layoutOf(chart) {
+  const axis = { gridcolor: "#edf0f4", zerolinecolor: "#cfd6de", hoverformat: ".4~g" };
+  const scale = chart.axis === "frequency" ? { type: "log", dtick: 1, exponentformat: "power" } : {};
+  const shapes = chart.limits.map((y) => ({
+    type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, line: { color: "#c8372d", width: 1, dash: "dot" },
+  }));
+  for (const [x0, x1, grave] of chart.axis === "time" ? data.marks : []) {
+    shapes.push({
+      type: "rect", yref: "paper", x0, x1, y0: 0, y1: 1, layer: "below", fillcolor: "rgba(224,130,20,0.10)",
+      line: { color: "#c8372d", width: grave ? 1.5 : 0 },
+    });
+  }
+  return {
+    margin: { l: 62, r: 175, t: 12, b: 40, autoexpand: false },
+    font: { family: "system-ui, sans-serif", size: 12, color: "#1d2733" },
+    xaxis: {
+      ...axis, ...scale, hoverformat: ".3~f", title: { text: X_TITLES[chart.axis] },
+      ...(chart.axis === "time" && { range: [0, duration] }),
+    },
+    yaxis: {
+      ...axis, ...scale, title: { text: chart.unit }, fixedrange: chart.axis !== "frequency",
+      rangemode: chart.unit === "m" ? "normal" : "tozero",
+    },
+    legend: { x: 1.01, y: 1, font: { size: 11 } },
+    showlegend: true,
+    hovermode: "x",
+    shapes,
+  };
+}
+
+/** Fit a chart's vertical axis to what its visible lines do between two times. */
+function fittedRange(plot, [start, end]) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const { x, y, visible } of plot.data) {
+    for (let i = 0; visible === true && i < y.length; i++) {
+      if (x[i] >= start && x[i] <= end && Number.isFinite(y[i])) [low, high] = [Math.min(low, y[i]), Math.max(high, y[i])];
+    }
+  }
+  const margin = 0.08 * (high - low) || 0.1;
+  const whole = start <= 0 && end >= duration;
+  return whole || low > high ? { "yaxis.autorange": true } : { "yaxis.range": [low - margin, high + margin] };
+}
+
+let zooming = false;
+async function zoom(range) {
+  if (zooming) return;
+  zooming = true;
+  await Promise.all(timePlots.map((plot) =>
+    Plotly.relayout(plot, { "xaxis.range": [...range], ...fittedRange(plot, range) })));
+  zooming = false;
+  seek(now);
+}
+
+function seek(time) {
+  now = Math.min(Math.max(time, 0), duration);
+  element("scrub").value = now;
+  element("clock").textContent = `${now.toFixed(2)} s`;
+  drawRobot?.(now);
+  for (const plot of timePlots) {
+    const { margin, xaxis: { range: [start, end] } } = plot.layout;
+    const left = margin.l + ((now - start) / (end - start)) * (plot.clientWidth - margin.l - margin.r);
+    Object.assign(plot.cursor.style, { left: `${left}px`, top: `${margin.t}px`, bottom: `${margin.b}px` });
+    plot.cursor.hidden = now < start || now > end;
+  }
+}
+
+function play(on) {
+  playing = on;
+  element("play").textContent = on ? "Pause" : "Play";
+  let last = performance.now();
+  const frame = () => {
+    if (!playing) return;
+    const elapsed = (performance.now() - last) / 1000;
+    last += 1000 * elapsed;
+    seek(now + elapsed * element("pace").value);
+    if (now < duration) requestAnimationFrame(frame);
+    else play(false);
+  };
+  if (on && now >= duration) seek(0);
+  if (on) requestAnimationFrame(frame);
+}
+
+async function drawCharts() {
+  let section;
+  for (const chart of data.charts) {
+    if (chart.section !== section) add(element("charts"), "h2", "", (section = chart.section));
+    const card = add(element("charts"), "div", "card");
+    add(card, "h3", "", chart.title);
+    if (chart.note) add(card, "p", "soft", chart.note);
+    const plot = add(card, "div", "plot");
+    const modeBarButtons = [["zoom2d", "pan2d", "resetScale2d", "toImage"]];
+    await Plotly.newPlot(plot, tracesOf(chart), layoutOf(chart),
+      { responsive: true, displaylogo: false, doubleClick: "reset", showTips: false, modeBarButtons });
+    if (chart.axis !== "frequency") plot.on("plotly_click", (click) => seek(click.points[0].x));
+    if (chart.axis !== "time") continue;
+    plot.cursor = add(plot, "div", "cursor");
+    timePlots.push(plot);
+    plot.on("plotly_relayout", (change) => {
+      if (Object.keys(change).some((key) => key.startsWith("xaxis"))) zoom(plot.layout.xaxis.range);
+    });
+  }
+}
+
+element("replay-note").textContent = drawRobot
+  ? `Placed by ${data.replay.source}. Drag to turn, scroll to zoom.`
+  : "The replay needs a browser with WebGL 2.";
+element("scrub").max = duration;
+element("scrub").oninput = (event) => seek(Number(event.target.value));
+element("play").onclick = () => play(!playing);
+for (const button of document.querySelectorAll(".finding button")) {
+  const time = Number(button.dataset.time);
+  button.onclick = () => {
+    seek(time);
+    zoom([Math.max(time - 3, 0), Math.min(time + 2, duration)]);
+  };
+}
+drawCharts().then(() => {
+  seek(0);
+  document.body.dataset.ready = "yes";
+});

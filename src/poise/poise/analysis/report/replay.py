@@ -1,0 +1,96 @@
+"""The robot's shapes and its motion, as plain data for the report's page."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+from poise.analysis.meshes import coarsened, parts_of
+from poise.analysis.motion import Motion
+from poise.analysis.postures import Postures, apply, com_height
+from poise.analysis.report.charts import sample_rows
+from poise.arrays import Array
+
+_FRAMES = 4000
+_FACES = 60_000
+"""For the whole robot."""
+
+
+def _recorded_base(motion: Motion, role: str, time: Array) -> tuple[Array, Array] | None:
+    if topic := motion.recording.series.get(role):
+        position = topic.table(time, "pose.pose.position", "xyz", hold=True)
+        orientation = topic.table(time, "pose.pose.orientation", "xyzw", hold=True)
+        if np.isfinite(position).all() and np.all(np.linalg.norm(orientation, axis=1) > 0.5):
+            return position, orientation
+    return None
+
+
+def _reckoned_base(
+    motion: Motion, postures: Postures, rows: NDArray[np.intp]
+) -> tuple[Array, Array]:
+    """Sum the speed and the turn rate, and stand the lower wheel or sole on the ground."""
+    robot, level = motion.robot, postures.level_from_body()
+    heading = np.cumsum(np.nan_to_num(motion.turn())) * motion.period
+    place = (np.cumsum(np.nan_to_num(motion.speed()) * np.exp(1j * heading)) * motion.period)[rows]
+    if robot.wheels:
+        sides, lift = (robot.wheels.left, robot.wheels.right), robot.wheels.radius
+        points = [postures.point(side.link, side.centre_in_link) for side in sides]
+    else:
+        assert robot.humanoid is not None
+        points = [postures.point(f.link, f.sole_in_link[:3, 3]) for f in robot.humanoid.feet]
+        lift = 0.0
+    left, right = (apply(level, point) for point in points)
+    turned = Rotation.from_rotvec(np.outer(heading[rows], [0, 0, 1]))
+    position = np.column_stack([place.real, place.imag, lift - np.minimum(left, right)[:, 2]])
+    position[:, :2] -= turned.apply((left + right) / 2)[:, :2]
+    return position, (turned * Rotation.from_matrix(level @ robot.root_from_body.T)).as_quat()
+
+
+def replay_of(motion: Motion, moments: Sequence[float]) -> dict[str, Any]:
+    """Return the frames, at 50 Hz around each moment and more thinly over a long run."""
+    robot, rows = motion.robot, sample_rows(motion, moments, _FRAMES, 0.02)
+    time, postures = motion.time[rows], Postures(motion, rows)
+    if base := _recorded_base(motion, "truth", time):
+        source = "the simulator's truth"
+    # Other people's odometry is usually flat, and would hide the tilt.
+    elif motion.status is not None and (base := _recorded_base(motion, "odom", time)):
+        source = "the controller's odometry"
+    else:
+        source, base = "the encoders and the IMU", _reckoned_base(motion, postures, rows)
+    position, orientation = base
+    numbers = {robot.tree.root: 0}
+    joints = []
+    for name, joint in robot.tree.joints.items():
+        numbers[joint.child] = len(numbers)
+        joints.append(
+            {
+                "parent": numbers[joint.parent],
+                "pose": joint.pose_in_parent.T.ravel().tolist(),
+                "axis": joint.axis.tolist(),
+                "slides": joint.kind == "prismatic",
+                "positions": postures.positions.get(name),
+            }
+        )
+    parts = parts_of(robot.tree)
+    meshes = [coarsened(part.mesh, max(_FACES // len(parts), 600)) for part in parts]
+    forward = Rotation.from_quat(orientation[0]).apply(robot.root_from_body[:, 0])
+    return {
+        "source": source,
+        "size": com_height(robot),
+        "heading": float(np.arctan2(forward[1], forward[0])),
+        "time": time,
+        "position": position - position[0] * [1, 1, 0],
+        "orientation": orientation,
+        "joints": joints,
+        "parts": [
+            {
+                "link": numbers[part.link],
+                "colour": part.colour,
+                "vertices": np.asarray(mesh.vertices),
+                "faces": np.asarray(mesh.faces),
+            }
+            for part, mesh in zip(parts, meshes, strict=True)
+        ],
+    }

@@ -1,0 +1,50 @@
+"""What a recording holds, whether ``ros2 bag record`` or ``poise sim`` wrote it."""
+
+import json
+
+from poise.description.robot import Robot
+from poise.description.writing import to_urdf
+
+FORMAT_VERSION = 1
+"""Of the JSON on ``robot_settings``, and with it of the recording."""
+
+JOINT_STATE = "sensor_msgs/msg/JointState"
+IMU = "sensor_msgs/msg/Imu"
+JOINT_COMMAND = "poise_msgs/msg/JointCommand"
+STATUS = "poise_msgs/msg/ControllerStatus"
+GOAL = "poise_msgs/msg/Goal"
+ODOMETRY = "nav_msgs/msg/Odometry"
+TWIST = "geometry_msgs/msg/Twist"
+TWIST_STAMPED = "geometry_msgs/msg/TwistStamped"
+NUMBER = "std_msgs/msg/Float64"
+NUMBERS = "std_msgs/msg/Float64MultiArray"
+TEXT = "std_msgs/msg/String"
+
+ROLES: dict[str, tuple[str, tuple[str, ...]]] = {
+    "joints": ("joint_states", (JOINT_STATE,)),
+    "imu": ("imu/data", (IMU,)),
+    "command": ("joint_command", (JOINT_COMMAND, NUMBERS, JOINT_STATE)),
+    "velocity": ("cmd_vel", (TWIST, TWIST_STAMPED)),
+    "height": ("body_height", (NUMBER,)),
+    "goal": ("goal", (GOAL,)),
+    "odom": ("odom", (ODOMETRY,)),
+    "status": ("controller_status", (STATUS,)),
+    "truth": ("ground_truth/odom", (ODOMETRY,)),
+    "description": ("robot_description", (TEXT,)),
+    "settings": ("robot_settings", (TEXT,)),
+}
+"""For each part that a topic can play: its relative name, and its types with poise's own first."""
+
+RECORDED = tuple(name for name, _ in ROLES.values())
+"""The topics to record, relative to the robot's namespace."""
+
+
+def description_text(robot: Robot) -> str:
+    """Return the text for ``robot_description``."""
+    return to_urdf(robot.tree, robot.imu_link)
+
+
+def settings_text(robot: Robot, rate: float) -> str:
+    """Return the text for ``robot_settings``: the robot file, and the control rate in Hz."""
+    settings = robot.settings.model_dump(mode="json", exclude_defaults=True)
+    return json.dumps({"version": FORMAT_VERSION, "rate": rate, "robot": settings})
