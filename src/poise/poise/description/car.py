@@ -1,0 +1,67 @@
+"""How a balance car stands."""
+
+import dataclasses
+
+import numpy as np
+import pinocchio as pin
+
+from poise.arrays import Array
+from poise.description.robot import Stance, Wheels
+from poise.description.shapes import points
+from poise.description.tree import Tree
+
+_LEAST_TILT = np.radians(3)  # A shape that lands before this leaves no room to balance.
+
+
+def resting_positions(tree: Tree) -> dict[str, float]:
+    """Return every movable joint as near to zero as its range allows."""
+    joints = [tree.joints[name] for name in tree.movable]
+    found = {joint.name: float(np.clip(0.0, joint.lower, joint.upper)) for joint in joints}
+    for joint in joints:
+        if joint.mimic:
+            found[joint.name] = (
+                joint.mimic.multiplier * found[joint.mimic.leader] + joint.mimic.offset
+            )
+    return found
+
+
+def axle_frame(tree: Tree, wheels: Wheels, positions: dict[str, float]) -> Array:
+    """Return the body frame, placed midway between the wheels, in the root's; shape (4, 4)."""
+    poses, frame = tree.poses(positions), np.eye(4)
+    centres = [poses[w.link] @ np.append(w.centre_in_link, 1) for w in (wheels.left, wheels.right)]
+    frame[:3, :3], frame[:, 3] = wheels.root_from_body, np.mean(centres, axis=0)
+    return frame
+
+
+def car_stance(tree: Tree, wheels: Wheels) -> Stance:
+    """Return the stance with the axle's middle over the origin and the CoM over the axle."""
+    positions = resting_positions(tree)
+    body_from_root = pin.SE3(axle_frame(tree, wheels, positions)).inverse()
+    ahead, _, above = body_from_root.act(tree.com(positions))
+    pitch = -np.arctan2(ahead, above) if above > 1e-9 else 0.0
+    axle = pin.SE3(pin.rpy.rpyToMatrix(0.0, pitch, 0.0), np.array([0.0, 0.0, wheels.radius]))
+    pose = pin.SE3ToXYZQUAT(axle * body_from_root)
+    return Stance(pose[:3], pose[3:], positions)
+
+
+def without_props(tree: Tree, wheels: Wheels, stance: Stance, warnings: list[str]) -> Tree:
+    """Remove the collision shapes, such as training wheels, that keep a car from tilting."""
+    root = pin.XYZQUATToSE3(np.r_[stance.base_position, stance.base_orientation]).homogeneous
+    poses, links = tree.poses(stance.joint_positions), dict(tree.links)
+    turning = tree.below(wheels.left.link) + tree.below(wheels.right.link)
+    for name, link in tree.links.items():
+        if name in turning:
+            continue
+        pose, kept = root @ poses[name], []
+        for shape in link.collisions:
+            x, _, z = (points(shape) @ pose[:3, :3].T + pose[:3, 3]).T
+            if np.all(z > _LEAST_TILT * np.abs(x)):
+                kept.append(shape)
+        if len(kept) < len(link.collisions):
+            links[name] = dataclasses.replace(link, collisions=tuple(kept))
+            warnings.append(
+                f"Link '{name}' has collision shapes that touch the ground within 3 degrees of "
+                "upright, as training wheels do. Simulation leaves them out; take them off the "
+                "real robot."
+            )
+    return dataclasses.replace(tree, links=links)

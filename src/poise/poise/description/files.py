@@ -1,0 +1,117 @@
+"""Reading and writing users' files, with errors that name the cause and the fix."""
+
+import difflib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from poise.errors import PoiseError
+
+LARGEST_YAML = 256_000
+"""In bytes."""
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def choices(name: str, valid: Iterable[str]) -> str:
+    """Return a sentence that offers the valid names for a wrong one, the likeliest first."""
+    names = list(valid)
+    close = difflib.get_close_matches(name, names, n=1)
+    guess = f"Did you mean '{close[0]}'? " if close else ""
+    return f"{guess}Choose from: {', '.join(names[:60])}{', ...' if len(names) > 60 else ''}."
+
+
+class Settings(BaseModel):
+    """A part of a YAML file. It can't be changed, and a key that it doesn't know is an error."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if data is None:  # A section whose lines are all commented out.
+            return {}
+        if not isinstance(data, dict):
+            return data
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        for key in data:
+            if key not in fields and key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'. {choices(str(key), fields)}")
+        return {
+            key: value
+            for key, value in data.items()
+            if value is not None or key not in fields or fields[key].is_required()
+        }
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Return a file's content, unless it is longer than ``limit`` bytes."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise PoiseError(f"Can't read {path}: {cause}. Check the path.") from error
+    if len(content) > limit:
+        raise PoiseError(
+            f"{path} is too large: the limit for such a file is {limit / 1e6:g} MB. "
+            "Check that it is the file you meant."
+        )
+    return content
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    """Return the keys and values of a YAML or JSON file."""
+    try:
+        data = YAML(typ="safe", pure=True).load(read_bytes(path, LARGEST_YAML))
+    except MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise PoiseError(
+            f"{path}{line}: {error.problem}. Correct the YAML there, and indent with spaces."
+        ) from error
+    except (YAMLError, RecursionError, ValueError, TypeError) as error:
+        raise PoiseError(
+            f"{path} is not YAML text: {str(error).splitlines()[0]}. Save it as UTF-8."
+        ) from error
+    if not isinstance(data, dict):
+        raise PoiseError(f"{path} holds no settings. Write them as 'key: value' lines.")
+    return data
+
+
+def validate(data: Any, model: type[_Model], where: object) -> _Model:
+    """Check data against a model; ``where`` names its source in the error."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = []
+        for found in error.errors()[:5]:
+            key = ".".join(map(str, found["loc"]))
+            text = found["msg"].removeprefix("Value error, ")
+            if found["type"] == "missing":
+                text = "this is missing; add it"
+            elif found["type"] != "value_error" and isinstance(found["input"], str | int | float):
+                text += f", not {found['input']!r:.60}"
+            problems.append(f"{key}: {text}" if key else text)
+        raise PoiseError(f"{where}: " + "\n".join(problems)) from error
+
+
+def read_yaml(path: Path, model: type[_Model]) -> _Model:
+    """Read a YAML or JSON file and check it against a model."""
+    return validate(read_mapping(path), model, path)
+
+
+def write_new(path: Path, text: str) -> None:
+    """Write a file that must not exist yet."""
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError as error:
+        raise PoiseError(f"{path} exists already. Give another name, or remove it.") from error
+    except OSError as error:
+        raise PoiseError(f"Can't write {path}: {error.strerror}. Give another place.") from error

@@ -1,0 +1,131 @@
+"""Reading any URDF, xacro or robot file, whatever kind of robot it holds."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from poise.arrays import GRAVITY
+from poise.description import extensions
+from poise.description.files import choices
+from poise.description.inertia import extent, mass_warnings
+from poise.description.markup import LARGEST_URDF, parse_elements, read_elements
+from poise.description.robot import Description
+from poise.description.robot_file import LoopSettings, RobotFile, beside, read_robot_file
+from poise.description.source import Finder, built_in_robots
+from poise.description.tree import Joint, Loop, Tree
+from poise.description.urdf import build_tree, with_range
+from poise.errors import PoiseError
+
+_PLACEHOLDER = 100.0  # An effort that could lift the robot this often over is no real motor's.
+
+
+def is_yaml(source: str | os.PathLike[str]) -> bool:
+    """Say whether a file is to be read as YAML."""
+    return Path(source).suffix.lower() in (".yaml", ".yml", ".json")
+
+
+def describe(source: str | os.PathLike[str], args: Mapping[str, str] | None = None) -> Description:
+    """Read a built-in robot's name, a URDF, a xacro or a robot file.
+
+    Args:
+        source: The name or the path.
+        args: Arguments for xacro, which override those of a robot file.
+    """
+    name = os.fspath(source)
+    settings, path = RobotFile(), Path(os.path.expanduser(name))  # noqa: PTH111
+    if is_yaml(path):
+        settings = read_robot_file(path)
+        if settings.urdf is None:
+            raise PoiseError(f"{path} names no URDF. Add a line such as 'urdf: my_robot.urdf'.")
+        name, path = settings.urdf, beside(path, settings.urdf)
+    if not os.path.isfile(path):  # noqa: PTH113
+        near = Path(source).resolve().parent if settings.urdf else Path.cwd()
+        found = built_in_robots().get(name) or (
+            Finder(near, settings.packages).file(name) if "://" in name or "$(" in name else None
+        )
+        if found is None:
+            raise PoiseError(
+                f"There is no file {path}. Give a .urdf, .xacro or robot file, or a built-in "
+                f"robot. {choices(name, built_in_robots())}"
+            )
+        path = found
+    if args:
+        given = RobotFile.model_validate({"args": dict(args)}).args
+        settings = settings.model_copy(update={"args": settings.args | given})
+    path = path.resolve()
+    finder = Finder(path.parent, settings.packages)
+    return _describe(read_elements(path, settings.args, finder), finder, settings, path)
+
+
+def describe_text(urdf: str, settings: RobotFile | None = None) -> Description:
+    """Read the text of a plain URDF, such as ``robot_description`` carries."""
+    if len(urdf) > LARGEST_URDF:
+        raise PoiseError(f"The URDF is too large: the limit is {LARGEST_URDF / 1e6:g} MB.")
+    settings = settings or RobotFile()
+    finder = Finder(Path.cwd(), settings.packages)
+    return _describe(parse_elements(urdf, "The URDF"), finder, settings, None)
+
+
+def _describe(
+    robot: Element, finder: Finder, settings: RobotFile, path: Path | None
+) -> Description:
+    warnings: list[str] = []
+    try:
+        tree = extensions.extended(build_tree(robot, finder, warnings), robot)
+        if tree.mass <= 0:
+            raise PoiseError("no link has a mass. Give each moving part an <inertial>.")
+        tree = _overridden(_without_placeholders(tree), settings)
+    except PoiseError as error:
+        raise PoiseError(f"{path or 'The URDF'}: {error}") from error
+    imu_link = settings.imu_link or extensions.imu_link(tree, robot, warnings)
+    return Description(tree, settings, path, imu_link, (*warnings, *mass_warnings(tree)))
+
+
+def _without_placeholders(tree: Tree) -> Tree:
+    force = _PLACEHOLDER * tree.mass * GRAVITY
+    torque = force * max(extent(tree), 0.1)
+    joints = {
+        name: dataclasses.replace(joint, effort=np.inf)
+        if joint.effort > (force if joint.kind == "prismatic" else torque)
+        else joint
+        for name, joint in tree.joints.items()
+    }
+    return dataclasses.replace(tree, joints=joints)
+
+
+def _require(key: str, names: Iterable[str], what: str, valid: Iterable[str]) -> None:
+    for name in names:
+        if name not in valid:
+            raise PoiseError(
+                f"it has no {what} '{name}', which the robot file names under '{key}'. "
+                + choices(name, valid)
+            )
+
+
+def _overridden(tree: Tree, settings: RobotFile) -> Tree:
+    _require("imu_link", filter(None, [settings.imu_link]), "link", tree.links)
+    for key in ("joints", "wheel_joints", "actuated_joints"):
+        _require(key, getattr(settings, key) or (), "movable joint", tree.movable)
+    joints: dict[str, Joint] = dict(tree.joints)
+    for name, given in settings.joints.items():
+        known = given.model_dump(exclude_none=True)
+        joint = dataclasses.replace(
+            joints[name], **known, has_motor=joints[name].has_motor or "effort" in known
+        )
+        joints[name] = with_range(joint, joint.lower, joint.upper)
+    for name in settings.wheel_joints or ():
+        joints[name] = with_range(joints[name], -np.inf, np.inf)
+    loops = tuple(_loop(tree, given) for given in settings.loops) or tree.loops
+    return dataclasses.replace(tree, joints=joints, loops=loops)
+
+
+def _loop(tree: Tree, given: LoopSettings) -> Loop:
+    _require("loops", (given.link_a, given.link_b), "link", tree.links)
+    in_a = np.array(given.point_in_a)
+    if given.point_in_b is None:
+        return extensions.loop_at(tree, given.link_a, given.link_b, given.link_a, in_a)
+    return Loop(given.link_a, given.link_b, in_a, np.array(given.point_in_b))

@@ -1,0 +1,167 @@
+"""The robot file: YAML that names a URDF and says only what can't be read from it."""
+
+import io
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from ruamel.yaml import YAML
+
+from poise.arrays import Array, Vector3
+from poise.description.files import Settings, read_yaml
+from poise.description.humanoid_settings import HumanoidSettings
+from poise.description.leg_settings import LegSettings
+
+VERSION = 1
+
+Direction: TypeAlias = Literal["x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z"]
+ModelName: TypeAlias = Literal["balance_car", "single_leg", "two_leg"]
+Weight: TypeAlias = Annotated[float, Field(ge=0, le=1e12)]
+
+
+class JointSettings(Settings):
+    """Replacements for a joint's values in the URDF, named and measured as in ``Joint``."""
+
+    effort: PositiveFloat | None = None
+    velocity: PositiveFloat | None = None
+    lower: float | None = None
+    upper: float | None = None
+    damping: NonNegativeFloat | None = None
+    friction: NonNegativeFloat | None = None
+    rotor_inertia: NonNegativeFloat | None = None
+
+
+class LoopSettings(Settings):
+    """A hinge between two links, in m.
+
+    Without ``point_in_b``, the loop is taken to be closed where all joints are at zero.
+    """
+
+    link_a: str
+    link_b: str
+    point_in_a: Vector3
+    point_in_b: Vector3 | None = None
+
+
+class ControlSettings(Settings):
+    """Choices that poise otherwise makes from the model.
+
+    Attributes:
+        model: The balance model that the gains come from.
+        delay: From a measurement to the torque that answers it, in s, beyond the period for
+            which that torque is then held.
+        Q_diag: LQR weights on the model's states.
+        R_diag: LQR weights on its inputs.
+        max_speed: In m/s.
+        max_acceleration: In m/s².
+        max_turn: In rad/s.
+        max_turn_acceleration: In rad/s².
+    """
+
+    model: ModelName | None = None
+    delay: float = Field(default=0.0, ge=0, le=0.2)
+    Q_diag: tuple[Weight, ...] | None = None
+    R_diag: tuple[Annotated[Weight, Field(gt=0)], ...] | None = None
+    max_speed: PositiveFloat | None = None
+    max_acceleration: PositiveFloat | None = None
+    max_turn: PositiveFloat | None = None
+    max_turn_acceleration: PositiveFloat | None = None
+
+
+class RobotFile(Settings):
+    """All of a robot file. Its paths are relative to its own folder.
+
+    Attributes:
+        urdf: A URDF or xacro file, or a built-in robot's name.
+        args: Arguments for xacro.
+        packages: The folder of each ROS package that can't be found otherwise.
+        forward: The axis of the root link that points forward.
+        up: The axis of the root link that points up.
+        wheel_joints: The two wheels, in either order.
+        wheel_radius: In m.
+        actuated_joints: The joints that have a motor and an encoder.
+        loops: These replace any loops that the URDF declares.
+    """
+
+    version: int = VERSION
+    urdf: str | None = None
+    args: dict[str, str] = Field(default_factory=dict)
+    packages: dict[str, str] = Field(default_factory=dict)
+    forward: Direction | None = None
+    up: Direction | None = None
+    imu_link: str | None = None
+    wheel_joints: tuple[str, str] | None = None
+    wheel_radius: float | None = Field(default=None, ge=1e-3, le=10)
+    actuated_joints: tuple[str, ...] | None = None
+    joints: dict[str, JointSettings] = Field(default_factory=dict)
+    loops: tuple[LoopSettings, ...] = ()
+    control: ControlSettings = ControlSettings()
+    legs: LegSettings = LegSettings()
+    humanoid: HumanoidSettings = HumanoidSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_version(cls, data: Any) -> Any:
+        # Before all else, since a newer format's keys would be taken for misspelt ones.
+        if isinstance(data, dict) and str(data.get("version", VERSION)) not in ("1", "1.0"):
+            raise ValueError(
+                f"it has version {data['version']}, and this poise reads version {VERSION}. "
+                "Upgrade poise."
+            )
+        return data
+
+    @field_validator("args", mode="before")
+    @classmethod
+    def _as_xacro_text(cls, args: Any) -> Any:
+        if not isinstance(args, dict):
+            return args
+        return {key: str(v).lower() if isinstance(v, bool) else v for key, v in args.items()}
+
+    @property
+    def forward_axis(self) -> Array | None:
+        """``forward`` as a unit vector."""
+        return _vector(self.forward)
+
+    @property
+    def up_axis(self) -> Array | None:
+        """``up`` as a unit vector."""
+        return _vector(self.up)
+
+
+def _vector(direction: str | None) -> Array | None:
+    if direction is None:
+        return None
+    return np.eye(3)["xyz".index(direction[-1])] * (-1 if direction[0] == "-" else 1)
+
+
+def read_robot_file(path: Path) -> RobotFile:
+    """Read a robot file, and make the paths in ``packages`` absolute."""
+    settings = read_yaml(path, RobotFile)
+    packages = {name: str(beside(path, folder)) for name, folder in settings.packages.items()}
+    return settings.model_copy(update={"packages": packages})
+
+
+def beside(file: Path, written: str) -> Path:
+    """Return the path that is meant where a file names another."""
+    return file.resolve().parent / os.path.expanduser(written.replace("\\", "/"))  # noqa: PTH111
+
+
+def robot_file_text(settings: RobotFile, urdf: Path | None, destination: Path) -> str:
+    """Return the YAML of the settings that differ from the defaults.
+
+    Args:
+        settings: What to write.
+        urdf: The URDF's file, which is written relative to ``destination``; ``None`` keeps
+            ``settings.urdf``.
+        destination: Where the text will be saved.
+    """
+    folder = destination.resolve().parent
+    data = settings.model_dump(mode="json", exclude_defaults=True, exclude={"version", "urdf"})
+    if settings.packages:
+        data["packages"] = {n: os.path.relpath(p, folder) for n, p in settings.packages.items()}
+    named = settings.urdf if urdf is None else os.path.relpath(urdf, folder)
+    yaml, text = YAML(), io.StringIO()
+    yaml.dump({"version": VERSION, "urdf": named, **data}, text)
+    return text.getvalue()

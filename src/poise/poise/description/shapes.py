@@ -1,0 +1,82 @@
+"""The surfaces of a link's shapes."""
+
+from __future__ import annotations
+
+import itertools
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from poise.arrays import Array
+from poise.description.tree import Shape
+from poise.errors import PoiseError
+
+if TYPE_CHECKING:
+    import trimesh
+
+LARGEST_MESH = 200_000_000
+"""In bytes."""
+
+_ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+_RING = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros_like(_ANGLES)])
+
+
+def points(shape: Shape) -> Array:
+    """Return points whose convex hull is nearly the shape's, in the link's frame, shape (k, 3)."""
+    if shape.mesh is not None:
+        own = np.asarray(_mesh(shape.mesh).vertices) * shape.size
+    elif shape.kind == "box":
+        own = np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * shape.size
+    elif shape.kind == "cylinder":
+        radius, length = shape.size
+        own = np.vstack([_RING * radius + (0, 0, end * length) for end in (-0.5, 0.5)])
+    else:
+        latitudes = np.linspace(-np.pi / 2, np.pi / 2, 13)
+        own = shape.size[0] * np.vstack([_RING * np.cos(a) + (0, 0, np.sin(a)) for a in latitudes])
+    return own @ shape.pose_in_link[:3, :3].T + shape.pose_in_link[:3, 3]
+
+
+def mesh_of(shape: Shape) -> trimesh.Trimesh:
+    """Return a shape as triangles in the link's frame."""
+    import trimesh
+
+    if shape.mesh is not None:
+        mesh = _mesh(shape.mesh).copy()
+        mesh.apply_transform(np.diag([*shape.size, 1.0]))
+    elif shape.kind == "box":
+        mesh = trimesh.creation.box(shape.size)
+    elif shape.kind == "cylinder":
+        mesh = trimesh.creation.cylinder(*shape.size)
+    else:
+        mesh = trimesh.creation.icosphere(2, shape.size[0])
+    return mesh.apply_transform(shape.pose_in_link)
+
+
+def _mesh(path: Path) -> trimesh.Trimesh:
+    stat = path.stat()
+    if stat.st_size > LARGEST_MESH:
+        raise PoiseError(
+            f"The mesh {path} is over the limit of {LARGEST_MESH / 1e6:g} MB. Simplify it."
+        )
+    return _load(path, stat.st_mtime_ns)
+
+
+@lru_cache(maxsize=64)
+def _load(path: Path, _changed: int) -> trimesh.Trimesh:
+    import trimesh  # Slow to import, and robots made of primitives never need it.
+
+    try:
+        scene = trimesh.load_scene(path, skip_materials=True)
+        mesh = scene.to_mesh()
+        if path.suffix.lower() == ".dae" and scene.units not in (None, "meters"):
+            mesh.apply_scale(trimesh.units.unit_conversion(scene.units, "meters"))
+    except Exception as error:  # Each format's reader has its own errors.
+        raise PoiseError(f"Can't read the mesh {path}: {error}. Export it again.") from error
+    if not len(mesh.faces) or not np.isfinite(mesh.vertices).all():
+        raise PoiseError(
+            f"The mesh {path} holds no triangles. Export it again, or fetch it if it is a Git LFS "
+            "pointer."
+        )
+    return trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
