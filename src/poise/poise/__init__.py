@@ -3,6 +3,7 @@
 from poise.description.load import load
 from poise.description.robot import Robot
 from poise.errors import PoiseError
+from poise.loop import ControlLoop
 from poise.signals import Command, Goal, Sensors, Status
 
-__all__ = ["Command", "Goal", "PoiseError", "Robot", "Sensors", "Status", "load"]
+__all__ = ["Command", "ControlLoop", "Goal", "PoiseError", "Robot", "Sensors", "Status", "load"]

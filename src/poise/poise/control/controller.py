@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
+from poise.description.robot import Robot
 from poise.signals import BaseState, Command, Goal, Sensors
 
 
@@ -16,6 +17,9 @@ class Controller(Protocol):
 
     message: str
     """What the last step could not do as asked, in plain words; usually empty."""
+
+    def retune(self, robot: Robot) -> None:
+        """Design for new settings or a new load, from any thread; the next step takes it up."""
 
     def observe(self, sensors: Sensors, dt: float) -> None:
         """Update the estimate with a reading taken ``dt`` s after the last, armed or not."""

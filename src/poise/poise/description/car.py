@@ -1,6 +1,7 @@
 """How a balance car stands."""
 
 import dataclasses
+from collections.abc import Iterator
 
 import numpy as np
 import pinocchio as pin
@@ -8,7 +9,7 @@ import pinocchio as pin
 from poise.arrays import Array
 from poise.description.robot import Stance, Wheels
 from poise.description.shapes import points
-from poise.description.tree import Tree
+from poise.description.tree import Shape, Tree
 
 _LEAST_TILT = np.radians(3)  # A shape that lands before this leaves no room to balance.
 
@@ -46,22 +47,47 @@ def car_stance(tree: Tree, wheels: Wheels) -> Stance:
 
 def without_props(tree: Tree, wheels: Wheels, stance: Stance, warnings: list[str]) -> Tree:
     """Remove the collision shapes, such as training wheels, that keep a car from tilting."""
+    props = {
+        shape: name
+        for name, shape, cloud in _body_shapes(tree, wheels, stance)
+        if np.any(cloud[:, 2] < _LEAST_TILT * np.abs(cloud[:, 0]))
+    }
+    links = dict(tree.links)
+    for name in dict.fromkeys(props.values()):
+        kept = tuple(shape for shape in links[name].collisions if shape not in props)
+        links[name] = dataclasses.replace(links[name], collisions=kept)
+        warnings.append(
+            f"Link '{name}' has collision shapes that touch the ground within 3 degrees of "
+            "upright, as training wheels do. Simulation leaves them out; take them off the "
+            "real robot."
+        )
+    return dataclasses.replace(tree, links=links)
+
+
+def tilt_range(tree: Tree, wheels: Wheels, stance: Stance) -> tuple[float, float]:
+    """Return how far a car tilts from its stance, backward and forward, until its body lands.
+
+    Both are positive, in rad, and at most a right angle.
+    """
+    tilts = np.linspace(0, np.pi / 2, 91)
+    clouds = [cloud for _, _, cloud in _body_shapes(tree, wheels, stance)]
+    x, _, z = (np.vstack([*clouds, [0, 0, wheels.radius]]) - (0, 0, wheels.radius)).T
+    backward, forward = (
+        next(
+            (t for t in tilts if np.min(z * np.cos(t) - side * x * np.sin(t)) < -wheels.radius),
+            tilts[-1],
+        )
+        for side in (-1, 1)
+    )
+    return float(backward), float(forward)
+
+
+def _body_shapes(tree: Tree, wheels: Wheels, stance: Stance) -> Iterator[tuple[str, Shape, Array]]:
+    """Yield each collision shape but the wheels', with its link and its points in the world."""
     root = pin.XYZQUATToSE3(np.r_[stance.base_position, stance.base_orientation]).homogeneous
-    poses, links = tree.poses(stance.joint_positions), dict(tree.links)
+    poses = tree.poses(stance.joint_positions)
     turning = tree.below(wheels.left.link) + tree.below(wheels.right.link)
     for name, link in tree.links.items():
-        if name in turning:
-            continue
-        pose, kept = root @ poses[name], []
-        for shape in link.collisions:
-            x, _, z = (points(shape) @ pose[:3, :3].T + pose[:3, 3]).T
-            if np.all(z > _LEAST_TILT * np.abs(x)):
-                kept.append(shape)
-        if len(kept) < len(link.collisions):
-            links[name] = dataclasses.replace(link, collisions=tuple(kept))
-            warnings.append(
-                f"Link '{name}' has collision shapes that touch the ground within 3 degrees of "
-                "upright, as training wheels do. Simulation leaves them out; take them off the "
-                "real robot."
-            )
-    return dataclasses.replace(tree, links=links)
+        pose = root @ poses[name]
+        for shape in () if name in turning else link.collisions:
+            yield name, shape, points(shape) @ pose[:3, :3].T + pose[:3, 3]

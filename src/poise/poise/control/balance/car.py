@@ -1,0 +1,209 @@
+"""The balance car's controller."""
+
+import math
+from collections import deque
+from collections.abc import Mapping
+from operator import mul
+
+import numpy as np
+
+from poise.arrays import Array
+from poise.control.balance.car_design import CarTuning, tune_car
+from poise.control.balance.car_disturbance import CarDisturbance
+from poise.control.balance.car_reference import CarReference, clip
+from poise.control.hold import hold_gains
+from poise.description.robot import Robot
+from poise.estimation.car import CarEstimator
+from poise.signals import BaseState, Command, Goal, Sensors
+
+START_TILT = 0.35  # rad
+FALL_TILT = 1.0  # rad
+MOST_YAW_ERROR = 0.5  # rad
+_RESTING_TIME = 0.3  # s with the body on the ground, after which it has fallen.
+_FADE_TIME = 0.2  # s in which the torque passes from old gains to new ones.
+
+
+class CarController:
+    """An LQR about a smooth reference, with the disturbances observed and cancelled."""
+
+    def __init__(self, robot: Robot, rate: float) -> None:
+        wheels = robot.wheels
+        assert wheels is not None
+        self.message = ""
+        self.tuning = self._next_tuning = tune_car(robot, rate)
+        self._rate = rate
+        self._estimator = CarEstimator(robot, self.tuning.trim)
+        self._state = self._estimator.state
+        names = robot.joint_names
+        self._wheels = [(names.index(w.joint), w.sign) for w in (wheels.left, wheels.right)]
+        self._joints = [robot.tree.joints[names[index]] for index, _ in self._wheels]
+        self._passive = {n: p for n, p in robot.stance.joint_positions.items() if n not in names}
+        self._takes_speed = robot.settings.control.command == "velocity"
+        self._resting = self._resting_command(robot, rate)
+        self._balancing = False
+        self.start()
+
+    def _resting_command(self, robot: Robot, rate: float) -> Array:
+        """Return a command's five rows: other joints hold the stance, and the wheels are free."""
+        names, rows = robot.joint_names, np.zeros((5, len(robot.joint_names)))
+        held = [i for i in range(len(names)) if i not in dict(self._wheels)]
+        rows[0, held] = [robot.stance.joint_positions[names[i]] for i in held]
+        rows[3:, held] = hold_gains(robot, [names[i] for i in held], rate)
+        return rows
+
+    def retune(self, robot: Robot) -> None:
+        """Design for new settings or a new load. The next step takes it up with no jump."""
+        self._next_tuning = tune_car(robot, self._rate)
+
+    def observe(self, sensors: Sensors, dt: float) -> None:
+        """Update the estimate."""
+        self._estimator.update(sensors, dt, balancing=self._balancing)
+        self._balancing = False
+
+    def can_start(self) -> bool:
+        """Say whether the car is near upright, and clear of the ground."""
+        tilt, (backward, forward) = self._tilt(), self.tuning.tilt_range
+        clear = -0.85 * backward < tilt < 0.85 * forward
+        return clear and math.hypot(tilt, self._state.roll) < START_TILT
+
+    def start(self) -> None:
+        """Hold the present place and heading."""
+        state, self.tuning = self._state, self._next_tuning
+        self._reference = CarReference(state.distance, 0.0, state.yaw)
+        self._disturbance = CarDisturbance(self.tuning.trim, state)
+        self._queue: deque[tuple[float, float]] = deque()  # Feedback torques on their way.
+        self._sent: deque[tuple[float, float]] = deque()  # Whole torques, less known friction.
+        self._fit_queues()
+        self._fading = (0.0, 0.0)
+        self._speeds = list(self._estimator.wheel_rates)
+        self._rested = 0.0
+
+    def _fit_queues(self) -> None:
+        steps = self.tuning.design.delay_steps
+        self._queue = deque([(0.0, 0.0)] * steps + list(self._queue), steps)
+        self._sent = deque([(0.0, 0.0)] * (steps + 1) + list(self._sent), steps + 1)
+
+    def command(self, goal: Goal, dt: float) -> Command:
+        """Return the wheel torques, or the wheel speeds that they would bring about."""
+        self._balancing = True
+        reference, disturbance = self._reference, self._disturbance
+        reference.advance(goal, self.tuning, dt)
+        self.message = reference.message
+        disturbance.update(self.tuning, self._state, *self._sent[0], dt)
+        left, right = self._feedback(dt)
+        drive, steer = reference.drive + disturbance.drive, reference.steer + disturbance.steer
+        forward = (drive - steer) / 2, (drive + steer) / 2
+        friction = (0.0, 0.0) if self._takes_speed else self._friction()
+        torques = self._saturate(left + forward[0] + friction[0], right + forward[1] + friction[1])
+        left, right = torques[0] - friction[0], torques[1] - friction[1]
+        self._sent.append((left, right))
+        self._queue.append((left - forward[0], right - forward[1]))
+
+        tilt, (backward, ahead) = self._tilt(), self.tuning.tilt_range
+        self._rested = 0.0 if -0.9 * backward < tilt < 0.9 * ahead else self._rested + dt
+        rows = self._resting.copy()
+        if self._takes_speed:
+            self._speed_command(rows, torques, dt)
+        else:
+            for (index, sign), torque in zip(self._wheels, torques, strict=True):
+                rows[2, index] = sign * torque
+        return Command(rows[0], rows[1], rows[2], rows[3], rows[4])
+
+    def _feedback(self, dt: float) -> tuple[float, float]:
+        left, right = self._regulate(self.tuning)
+        fade = math.exp(-dt / _FADE_TIME)
+        self._fading = self._fading[0] * fade, self._fading[1] * fade
+        left, right = left + self._fading[0], right + self._fading[1]
+        if self._next_tuning is not self.tuning:
+            self.tuning = self._next_tuning
+            self._fit_queues()
+            new = self._regulate(self.tuning)
+            self._fading = left - new[0], right - new[1]
+        return left, right
+
+    def _regulate(self, tuning: CarTuning) -> tuple[float, float]:
+        state, reference, most = self._state, self._reference, tuning.most_distance_error
+        # A car that was carried off, or held back, does not race to make up for it.
+        behind = clip(state.distance - reference.distance, 4 * most)
+        turned = clip(state.yaw - reference.yaw, MOST_YAW_ERROR)
+        reference.distance, reference.yaw = state.distance - behind, state.yaw - turned
+        errors = (
+            clip(behind, most),
+            state.speed - reference.speed,
+            state.pitch - self._disturbance.pitch - reference.lean,
+            state.pitch_rate - reference.lean_rate,
+            turned,
+            state.turn - reference.turn,
+        )
+        left, right = (-sum(map(mul, row, errors)) for row in tuning.gain)
+        for ((a, b), (c, d)), (x, y) in zip(tuning.queue_gains, self._queue, strict=True):
+            left, right = left - a * x - b * y, right - c * x - d * y
+        return left, right
+
+    def _friction(self) -> tuple[float, float]:
+        """Return the torques that the URDF's joint friction takes."""
+        car, state, reference = self.tuning.car, self._state, self._reference
+        torques = []
+        for side, joint in zip((-car.d / 2, car.d / 2), self._joints, strict=True):
+            rate = (state.speed + side * state.turn) / car.r - state.pitch_rate
+            # Coulomb friction goes by the reference: by the measured sign it would chatter.
+            wanted = (reference.speed_goal + side * reference.turn) / car.r
+            torques.append(joint.damping * rate + joint.friction * clip(2 * wanted, 1.0))
+        return torques[0], torques[1]
+
+    def _saturate(self, left: float, right: float) -> tuple[float, float]:
+        """Limit the torques. Their sum, which balances, has first call; turning gets the rest."""
+        most_left, most_right = self.tuning.torque_limits
+        total = clip(left + right, most_left + most_right)
+        left = clip((total + left - right) / 2, most_left)
+        right = clip(total - left, most_right)
+        return total - right, right
+
+    def _speed_command(self, rows: Array, torques: tuple[float, float], dt: float) -> None:
+        """Integrate the model's answer to these torques into speeds for the wheels' own servos."""
+        tuning, disturbance = self.tuning, self._disturbance
+        scales, car = tuning.scales, tuning.car
+        drive = torques[0] + torques[1] - disturbance.drive
+        toppling = scales.toppling * (self._state.pitch - disturbance.pitch)
+        determinant = scales.travel * scales.pitching - scales.sway * scales.rolling
+        forward = (drive * scales.pitching - scales.sway * toppling) / determinant
+        pitching = (scales.travel * toppling - scales.rolling * drive) / determinant
+        turning = (torques[1] - torques[0] - disturbance.steer) / scales.yawing
+        for side, (index, sign) in enumerate(self._wheels):
+            change = (forward + (side - 0.5) * car.d * turning) / car.r - pitching
+            self._speeds[side] = clip(self._speeds[side] + change * dt, self._joints[side].velocity)
+            rows[1, index] = sign * self._speeds[side]
+
+    def _tilt(self) -> float:
+        return self._state.pitch - self.tuning.trim
+
+    def has_fallen(self) -> bool:
+        """Say whether the car is past saving, or lies on its body."""
+        return (
+            math.hypot(self._tilt(), self._state.roll) > FALL_TILT or self._rested > _RESTING_TIME
+        )
+
+    def base(self) -> BaseState:
+        """Return the estimate of the root link."""
+        return self._estimator.base()
+
+    def signals(self) -> Mapping[str, float]:
+        """Return the state, the reference, and the pitch at which the car was found to balance."""
+        state, reference = self._state, self._reference
+        return {
+            "pitch": state.pitch,
+            "roll": state.roll,
+            "yaw": state.yaw,
+            "speed": state.speed,
+            "turn": state.turn,
+            "speed_goal": reference.speed_goal,
+            "turn_goal": reference.turn,
+            "pitch_rate": state.pitch_rate,
+            "pitch_goal": self._disturbance.pitch + reference.lean,
+            "pitch_trim": self._disturbance.pitch,
+            "distance": state.distance,
+        }
+
+    def passive_positions(self) -> Mapping[str, float]:
+        """Return the joints without encoders, as the stance has them."""
+        return self._passive

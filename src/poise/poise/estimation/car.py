@@ -1,0 +1,67 @@
+"""A balance car's state, from its wheel encoders and its IMU."""
+
+import math
+
+from poise.description.car import axle_frame
+from poise.description.robot import Robot
+from poise.estimation.inertial import InertialFilter
+from poise.signals import BaseState, Sensors
+
+FASTEST, SLOWEST = 60.0, 12.0  # The velocity estimate's bandwidth in rad/s.
+_RIPPLE = 0.012  # m/s. What one count of an encoder may do to that estimate.
+
+
+class CarEstimator:
+    """Follows the middle of the axle.
+
+    Odometry uses the encoders' positions, since a coarse encoder's velocity is mostly spikes.
+
+    Attributes:
+        state: The estimate.
+        wheel_rates: The left and right encoders' velocities in rad/s, positive forward.
+        lever: From the axle's middle to the IMU in m, in the body frame.
+    """
+
+    def __init__(self, robot: Robot, pitch: float) -> None:
+        """Start at a ``pitch`` in rad, which holds unless the first reading shows another."""
+        wheels = robot.wheels
+        assert wheels is not None
+        self.state = InertialFilter(robot, pitch, FASTEST)
+        self.wheel_rates = [0.0, 0.0]
+        self._wheels = [
+            (robot.joint_names.index(wheel.joint), wheel.sign, wheel.radius)
+            for wheel in (wheels.left, wheels.right)
+        ]
+        self._radius, self._track = wheels.radius, wheels.track
+        axle = axle_frame(robot.tree, wheels, dict(robot.stance.joint_positions))[:3, 3]
+        root = -robot.root_from_body.T @ axle
+        self._root: list[float] = root.tolist()
+        self.lever: list[float] = (root + self.state.imu_position).tolist()
+        self._positions: list[float] = []
+        self._count = math.inf  # The smallest step that an encoder has made, in rad.
+
+    def update(self, sensors: Sensors, dt: float, *, balancing: bool) -> None:
+        """Take a reading made ``dt`` s after the last."""
+        state = self.state
+        before = state.pitch_rate
+        state.rotate(sensors, dt, balancing=balancing)
+        pitch_rate = (before + state.pitch_rate) / 2 if self._positions else state.pitch_rate
+        speeds = []
+        for side, (index, sign, radius) in enumerate(self._wheels):
+            step = sensors.velocity[index] * dt
+            if self._positions:
+                moved = sensors.position[index] - self._positions[index]
+                step += math.remainder(moved - step, math.tau)  # Some drivers wrap their angles.
+                if 0 < abs(moved) < self._count:
+                    self._count = abs(moved)
+                    ideal = _RIPPLE * math.e / (self._count * radius / 2)
+                    state.bandwidth = min(max(ideal, SLOWEST), FASTEST)
+            self.wheel_rates[side] = sign * sensors.velocity[index]
+            speeds.append((sign * step / dt + pitch_rate) * radius)
+        self._positions = list(sensors.position)
+        left, right = speeds
+        state.translate((left + right) / 2, 0.0, (right - left) / self._track, self.lever, dt)
+
+    def base(self) -> BaseState:
+        """Return the root link's motion in the odometry frame."""
+        return self.state.base(self._root, self._radius)
