@@ -2,6 +2,7 @@
 
 import io
 import os
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -13,6 +14,7 @@ from poise.arrays import Array, Vector3
 from poise.description.files import Settings, read_yaml
 from poise.description.humanoid_settings import HumanoidSettings
 from poise.description.leg_settings import LegSettings
+from poise.description.source import built_in_robots
 
 VERSION = 1
 
@@ -150,7 +152,9 @@ def beside(file: Path, written: str) -> Path:
     return file.resolve().parent / os.path.expanduser(written.replace("\\", "/"))  # noqa: PTH111
 
 
-def robot_file_text(settings: RobotFile, urdf: Path | None, destination: Path) -> str:
+def robot_file_text(
+    settings: RobotFile, urdf: Path | None, destination: Path, hints: dict[str, Any] | None = None
+) -> str:
     """Return the YAML of the settings that differ from the defaults.
 
     Args:
@@ -158,12 +162,22 @@ def robot_file_text(settings: RobotFile, urdf: Path | None, destination: Path) -
         urdf: The URDF's file, which is written relative to ``destination``; ``None`` keeps
             ``settings.urdf``.
         destination: Where the text will be saved.
+        hints: More settings, to write as comments.
     """
     folder = destination.resolve().parent
     data = settings.model_dump(mode="json", exclude_defaults=True, exclude={"version", "urdf"})
     if settings.packages:
         data["packages"] = {n: os.path.relpath(p, folder) for n, p in settings.packages.items()}
-    named = settings.urdf if urdf is None else os.path.relpath(urdf, folder)
-    yaml, text = YAML(), io.StringIO()
-    yaml.dump({"version": VERSION, "urdf": named, **data}, text)
+    built_in = {file: name for name, file in built_in_robots().items()}
+    named = settings.urdf if urdf is None else built_in.get(urdf) or os.path.relpath(urdf, folder)
+    text = _yaml({"version": VERSION, "urdf": named, **data})
+    if hints:
+        text += "\n# What poise read or assumed. To change a value, uncomment it and its heading.\n"
+        text += textwrap.indent(_yaml(hints), "# ")
+    return text
+
+
+def _yaml(data: dict[str, Any]) -> str:
+    text = io.StringIO()
+    YAML().dump(data, text)
     return text.getvalue()

@@ -15,7 +15,7 @@ SHARE = Path(__file__).parent.parent / "share"
 UNFOUND = "/package:/"
 """Stands for a package's folder in an expanded xacro, where none was found."""
 
-_IN_PACKAGE = re.compile(rf"(?:package://|model://|{UNFOUND}|\$\(find\s+)([^/)\s]+)\s*\)?/+(.*)")
+_IN_PACKAGE = re.compile(rf"(?:package:/+|model://|{UNFOUND}|\$\(find\s+)([^/)\s]+)\s*\)?/+(.*)")
 _PACKAGE_NAME = re.compile(rb"<name>\s*([\w-]+)\s*</name>")
 _LEVELS = 5  # How far above the URDF a package is looked for.
 

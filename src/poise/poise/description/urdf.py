@@ -18,6 +18,7 @@ MOST_LINKS = 1000
 
 _LARGEST_NUMBER = 1e6  # Of a length, mass or inertia. Limits may be any size.
 _ENDLESS = 100.0  # A range of more radians than this is a way to say "continuous".
+_MESHES_NAMED = 3
 _KINDS = ("fixed", "revolute", "continuous", "prismatic")
 _SIZES = {
     "box": [("size", 3)],
@@ -68,8 +69,11 @@ def build_tree(robot: Element, finder: Finder, warnings: list[str]) -> Tree:
             del links[parent]  # The world. poise lets the root float anyway.
         else:
             joints.append(_joint(name, joint_elements[name], parent, child))
-    for mesh, link in shapes.missing.items():
+    missing = list(shapes.missing.items())
+    for mesh, link in missing[:_MESHES_NAMED]:
         warnings.append(f"The mesh {mesh} of link '{link}' was not found, and is left out.")
+    if rest := dict.fromkeys(f"'{link}'" for _, link in missing[_MESHES_NAMED:]):
+        warnings.append(f"More meshes were not found, of the links {', '.join(rest)}.")
     return _connect(robot.get("name", "robot"), links, joints)
 
 

@@ -128,11 +128,11 @@ def tune_car(robot: Robot, rate: float) -> CarTuning:
     found, scales = design_car(car, settings, rate), Scales.of(car)
     joints = [robot.tree.joints[wheel.joint] for wheel in (wheels.left, wheels.right)]
     effort = sum(joint.effort - joint.friction for joint in joints)
-    if effort < _LEAST_RECOVERY * scales.torque_per_lean:
+    if effort < (needed := _LEAST_RECOVERY * scales.torque_per_lean):
         raise PoiseError(
             f"This model can't be stabilised: past their friction the wheels have {effort:.3g} N m "
-            f"together, and righting one degree takes {_LEAST_RECOVERY * scales.torque_per_lean:.3g}"
-            ". Check the effort limits and the masses."
+            f"together, and righting one degree takes {needed:.3g}. Check the effort limits and "
+            "the masses."
         )
     com_height = car.r + car.m_b * car.length / robot.mass
     natural_speed = math.sqrt(car.g * com_height)

@@ -1,0 +1,157 @@
+"""``poise design``: the linear model, the gains and the margins."""
+
+import argparse
+import dataclasses
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+
+from poise.arrays import Array
+from poise.cli.common import Outcome, add_rate, add_robot, load_robot, positive, show_warnings
+from poise.control.balance.car_design import design_car, tune_car
+from poise.control.balance.design import Design
+from poise.description.files import read_mapping
+from poise.description.read import is_yaml
+from poise.description.robot import Robot
+from poise.description.robot_file import ModelName
+from poise.dynamics.balance.car import Car
+from poise.dynamics.balance.choice import check_choice
+from poise.dynamics.balance.parameter_file import read_parameters
+from poise.errors import PoiseError
+from poise.loop import check_rate
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add_robot(parser)
+    add_rate(parser)
+    parser.add_argument("--model", choices=get_args(ModelName), help="default: the one that runs")
+    parser.add_argument(
+        "--height", type=positive, metavar="M", help="the leg length, hip axis to wheel axis"
+    )
+    parser.add_argument(
+        "--plot",
+        type=Path,
+        metavar="FILE.html",
+        help="where a wheel-legged robot's gains and margins are plotted against height "
+        "(default: under runs/, and nowhere with --json)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> Outcome:
+    """Design from a robot, or from a file of bare parameters."""
+    check_rate(arguments.rate)
+    path, warnings, plot = Path(arguments.robot), [], None
+    if is_yaml(path) and "params" in (data := read_mapping(path)):
+        model, settings = read_parameters(data, path)
+        if arguments.height or arguments.plot or arguments.model not in (None, model.name):
+            raise PoiseError(f"{path} fixes the model. Leave out --model, --height and --plot.")
+        if isinstance(model, Car):
+            found = design_car(model, settings, arguments.rate)
+        else:
+            from poise.control.balance.schedule import design_model
+
+            found = design_model(model, settings, arguments.rate)
+    else:
+        robot = load_robot(arguments)
+        check_choice(robot, arguments.model, arguments.height)
+        warnings = list(robot.warnings)
+        if robot.legs is not None:
+            found, plot = _design_legged(robot, arguments, warnings)
+        elif arguments.plot:
+            raise PoiseError(
+                f"'{robot.name}' has no legs, so no heights to plot. Leave out --plot."
+            )
+        else:
+            found = tune_car(robot, arguments.rate).design
+    linear = found.linear
+    data = {
+        "model": linear.model,
+        "states": linear.states,
+        "inputs": linear.inputs,
+        "A": linear.A,
+        "B": linear.B,
+        "K": found.K,
+        "q_trim": linear.q_trim,
+        "u_trim": linear.u_trim,
+        "Q_diag": found.q_diag,
+        "R_diag": found.r_diag,
+        "rate": found.rate,
+        "delay": found.delay_steps / found.rate,
+        "K_discrete": found.Kd,
+        "open_loop_poles": _pairs(np.linalg.eigvals(linear.A)),
+        "closed_loop_poles": _pairs(found.closed_loop_poles),
+        "margins": dataclasses.asdict(found.margins),
+        "plot": plot,
+        "warnings": warnings,
+    }
+    return Outcome(data, lambda console: _show(console, found, plot, warnings))
+
+
+def _design_legged(
+    robot: Robot, arguments: argparse.Namespace, warnings: list[str]
+) -> tuple[Design, Path | None]:
+    from poise.analysis.schedule_plot import write_schedule_plot
+    from poise.control.balance.schedule import design_at
+
+    legs, height, plot = robot.legs, arguments.height, arguments.plot
+    assert legs is not None
+    if legs.refusal:
+        raise PoiseError(legs.refusal)
+    if height is not None and not legs.min_height <= height <= legs.max_height:
+        height = min(max(height, legs.min_height), legs.max_height)
+        warnings.append(
+            f"The legs reach from {legs.min_height:.3f} to {legs.max_height:.3f} m, so the height "
+            f"{arguments.height:g} m was clamped to {height:.3f} m."
+        )
+    found = design_at(robot, arguments.rate, arguments.model, height)
+    if plot is None and not arguments.json:
+        Path("runs").mkdir(exist_ok=True)
+        plot = next(p for n in range(1, 10**6) if not (p := Path(f"runs/gains_{n}.html")).exists())
+    if plot is not None:
+        write_schedule_plot(robot, arguments.rate, arguments.model, plot)
+    return found, plot
+
+
+def _pairs(poles: Iterable[complex]) -> list[tuple[float, float]]:
+    return sorted((float(pole.real), float(pole.imag)) for pole in poles)
+
+
+def _poles(poles: Iterable[complex]) -> str:
+    pairs = [(round(re, 2) + 0.0, round(im, 2)) for re, im in _pairs(poles)]
+    return ", ".join(f"{re:g} ± {im:g}j" if im else f"{re:g}" for re, im in pairs if im >= 0)
+
+
+def _named(names: Sequence[str], values: Array) -> str:
+    return ", ".join(
+        f"{name} {round(x, 9) + 0.0:.4g}" for name, x in zip(names, values, strict=True)
+    )
+
+
+def _show(console: Console, found: Design, plot: Path | None, warnings: list[str]) -> None:
+    linear, margins = found.linear, found.margins
+    delay = f", {1e3 * found.delay_steps / found.rate:g} ms of delay" if found.delay_steps else ""
+    console.print(f"{linear.model} at {found.rate:g} Hz{delay}", style="bold")
+    console.print("u = u_trim - K (x - x_trim), in SI units and radians. The discrete K:\n")
+    table = Table("state", "weight Q", *linear.inputs, box=None)
+    for column in table.columns[1:]:
+        column.justify = "right"
+    for name, *row in zip(linear.states, found.q_diag, *found.Kd.round(10) + 0.0, strict=True):
+        table.add_row(name, *(f"{value:.4g}" for value in row))
+    table.add_row("weight R", "", *(f"{value:.4g}" for value in found.r_diag), style="dim")
+    console.print(table)
+    console.print(f"\ntrim          {_named(linear.states[::2], linear.q_trim)}")
+    console.print(f"trim torques  {_named(linear.inputs, linear.u_trim)}")
+    console.print(f"open loop     {_poles(np.linalg.eigvals(linear.A))} (poles, 1/s)")
+    console.print(f"closed loop   {_poles(found.closed_loop_poles)}")
+    console.print(
+        f"margins       gain {margins.gain_low:.2f} to {margins.gain_high:.3g} times, "
+        f"phase {margins.phase_deg:.0f} degrees, delay {1e3 * margins.delay_s:.1f} ms"
+    )
+    if plot is not None:
+        console.print(f"plot          {plot}")
+    show_warnings(console, warnings)

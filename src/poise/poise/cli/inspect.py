@@ -1,0 +1,103 @@
+"""``poise inspect``: what was recognised, and what looks wrong."""
+
+import argparse
+import dataclasses
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from poise.cli.common import Outcome, add_robot, load_robot, show_warnings
+from poise.description.files import write_new
+from poise.description.read import is_yaml
+from poise.description.robot import Robot
+from poise.description.robot_file import robot_file_text
+from poise.errors import PoiseError
+
+_UNITS = {"mass": "kg", "wheel_radius": "m", "track": "m"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add_robot(parser)
+    parser.add_argument(
+        "--write",
+        nargs="?",
+        const=Path("robot.yaml"),
+        type=Path,
+        metavar="FILE",
+        help="start a robot file (default robot.yaml); an existing file is never overwritten",
+    )
+
+
+def run(arguments: argparse.Namespace) -> Outcome:
+    """Load the robot, and report on it."""
+    robot = load_robot(arguments)
+    data: dict[str, Any] = {
+        "name": robot.name,
+        "kind": robot.kind,
+        "mass": robot.mass,
+        "joint_names": robot.joint_names,
+        "effort_limits": robot.effort_limits.tolist(),
+        "imu_link": robot.imu_link,
+        "forward": (robot.root_from_body[:, 0].round(12) + 0.0).tolist(),
+    }
+    if wheels := robot.wheels:
+        data["wheel_joints"] = [wheels.left.joint, wheels.right.joint]
+        data["wheel_signs"] = [wheels.left.sign, wheels.right.sign]
+        data |= {"wheel_radius": wheels.radius, "track": wheels.track}
+    warnings = list(robot.warnings)
+    if robot.legs:
+        data["legs"] = robot.legs.summary()
+        if robot.legs.refusal and robot.legs.refusal not in warnings:
+            warnings.append(robot.legs.refusal)
+    if robot.humanoid:
+        data["humanoid"] = robot.humanoid.summary()
+    if arguments.write:
+        _start_robot_file(robot, arguments.write)
+        data["written"] = str(arguments.write)
+
+    def show(console: Console) -> None:
+        lines = list(_lines(data))
+        width = max(len(label) for label, _ in lines)
+        for label, text in lines:
+            console.print(f"{label:{width}}  {text}")
+        show_warnings(console, warnings)
+
+    return Outcome({**data, "stance": dataclasses.asdict(robot.stance), "warnings": warnings}, show)
+
+
+def _lines(data: Mapping[str, Any], indent: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in data.items():
+        label = indent + key.replace("_", " ") if key.isidentifier() else indent + key
+        if isinstance(value, Mapping) and value:
+            yield label, ""
+            yield from _lines(value, indent + "  ")
+        elif key != "refusal" and value not in (None, [], {}):
+            yield label, f"{_text(value).removeprefix('(').removesuffix(')')} {_UNITS.get(key, '')}"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(_text, value))})"
+    return f"{round(value, 6) + 0.0:.4g}" if isinstance(value, float) else str(value)
+
+
+def _start_robot_file(robot: Robot, path: Path) -> None:
+    """Write the settings in force, and below them as comments what was read or assumed."""
+    if not is_yaml(path):
+        raise PoiseError(f"A robot file is YAML. Name it {path.stem}.yaml.")
+    found: dict[str, Any] = {"imu_link": robot.imu_link}
+    if wheels := robot.wheels:
+        found["wheel_joints"] = (wheels.left.joint, wheels.right.joint)
+        found["wheel_radius"] = float(f"{wheels.radius:.5g}")
+    axis = int(abs(robot.root_from_body[:, 0]).argmax())
+    found["forward"] = ("+" if robot.root_from_body[axis, 0] > 0 else "-") + "xyz"[axis]
+    efforts = zip(robot.joint_names, robot.effort_limits, strict=True)
+    found["joints"] = {name: {"effort": float(f"{effort:.4g}")} for name, effort in efforts}
+    found["control"] = {"delay": 0.0}
+    hints = {
+        key: value for key, value in found.items() if key not in robot.settings.model_fields_set
+    }
+    write_new(path, robot_file_text(robot.settings, robot.path, path, hints))
