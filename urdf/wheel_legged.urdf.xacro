@@ -14,7 +14,7 @@
 
   <xacro:macro name="leg" params="prefix side">
     <xacro:motor name="${prefix}_hip" parent="base_link" child="${prefix}_thigh"
-                 xyz="0 ${side * 0.14} 0" drawn="${bend}" lower="-0.9" upper="2.5" effort="35"/>
+                 xyz="0 ${side * 0.14} 0" drawn="${bend}" lower="-0.9" upper="2.5" effort="40"/>
     <xacro:bar name="${prefix}_thigh" length="${length}" breadth="0.046" mass="0.65" com="0.2"
                colour="accent">
       <extras>
@@ -25,7 +25,7 @@
 
     <xacro:motor name="${prefix}_knee" parent="${prefix}_thigh" child="${prefix}_shin"
                  xyz="0 ${side * 0.016} ${-length}" drawn="${-2 * bend}" lower="-2.68" upper="-0.35"
-                 effort="35"/>
+                 effort="40"/>
     <xacro:bar name="${prefix}_shin" length="${length}" breadth="0.034" mass="0.35" com="0.7"
                colour="frame">
       <extras>

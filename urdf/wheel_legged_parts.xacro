@@ -64,7 +64,7 @@
       <child link="${child}"/>
       <origin xyz="${xyz}" rpy="0 ${drawn} 0"/>
       <axis xyz="0 1 0"/>
-      <limit lower="${lower - drawn}" upper="${upper - drawn}" effort="${effort}" velocity="32"/>
+      <limit lower="${lower - drawn}" upper="${upper - drawn}" effort="${effort}" velocity="34"/>
       <dynamics damping="0.02"/>
     </joint>
   </xacro:macro>
@@ -76,7 +76,7 @@
       <child link="${prefix}_wheel_link"/>
       <origin xyz="${xyz}"/>
       <axis xyz="0 1 0"/>
-      <limit effort="5" velocity="55"/>
+      <limit effort="6" velocity="55"/>
       <dynamics damping="0.001"/>
     </joint>
     <link name="${prefix}_wheel_link">
@@ -103,9 +103,9 @@
       <xacro:drum xyz="0.125 0 0.027" radius="0.038" width="0.16" colour="frame"/>
       <xacro:drum xyz="0.153 0.04 0.036" radius="0.011" width="0.028" colour="accent"/>
       <xacro:drum xyz="0.153 -0.04 0.036" radius="0.011" width="0.028" colour="accent"/>
-      <xacro:block xyz="0 0 -0.058" size="0.30 0.15 0.03" colour="frame"/>
-      <xacro:drum xyz="0.15 0 -0.062" radius="0.022" width="0.19" colour="frame" solid="true"/>
-      <xacro:drum xyz="-0.15 0 -0.062" radius="0.022" width="0.19" colour="frame" solid="true"/>
+      <xacro:block xyz="0 0 -0.062" size="0.30 0.15 0.04" colour="frame"/>
+      <xacro:drum xyz="0.15 0 -0.07" radius="0.022" width="0.19" colour="frame" solid="true"/>
+      <xacro:drum xyz="-0.15 0 -0.07" radius="0.022" width="0.19" colour="frame" solid="true"/>
       <xacro:insert_block name="motors"/>
     </link>
     <joint name="imu_joint" type="fixed">

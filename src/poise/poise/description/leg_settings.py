@@ -1,8 +1,8 @@
 """The robot file's ``legs:`` section."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from poise.description.files import Settings
 
@@ -17,7 +17,13 @@ class LegSettings(Settings):
         knee: Which way the knees point, where the joint limits allow both.
     """
 
-    height: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    min_height: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    max_height: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    height: float | None = Field(default=None, gt=0)
+    min_height: float | None = Field(default=None, gt=0)
+    max_height: float | None = Field(default=None, gt=0)
     knee: Literal["forward", "backward"] | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min_height and self.max_height and self.min_height >= self.max_height:
+            raise ValueError("min_height must be less than max_height.")
+        return self

@@ -75,7 +75,8 @@ def assemble(
             score = merit * min(1.0, space.span / loaded.leg.size)
             score *= 1.0 if settled else 0.3 if space.knee == liked else 0.2
             score *= 1.0 if knee in (None, space.knee) else 1e-3
-            if score > 1.001 * best_score:
+            # Only a clear gain outweighs the order in which the choices come.
+            if score > 1.2 * best_score:
                 best, best_score = Assembly(loaded, space), score
             if settled:
                 break

@@ -1,6 +1,5 @@
 """Which joints and loops make up a leg, found from how the links are joined and where they lie."""
 
-import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -145,16 +144,17 @@ def _meets(view: SideView, end: Joint, leg: Members) -> str | None:
     if outline:
         cloud = np.concatenate(outline) @ np.array([1j, 0, 1])
         tips.append(complex(cloud[np.abs(cloud - pivot).argmax()]))
-    gap, nearest = min(
-        (_distance(tip, flat(a), flat(b)), joint.child)
-        for tip in tips
+    gaps = {
+        joint.child: min(_distance(tip, flat(a), flat(b)) for tip in tips)
         for joint, (a, b) in zip(chain, pairwise(corners), strict=True)
-    )
+    }
+    gap = min(gaps.values())
+    # Near a knee, a rod is meant for a lever on the lower link.
+    nearest = [name for name in gaps if gaps[name] < gap + 0.2 * reach][-1]
     # An arm or a tail has a motor, and its tip has no reason to lie on the leg.
-    has_motor = math.isfinite(end.effort)
     on_leg = _above(tree, end.parent) & set(leg.joints)
-    close_by = gap < (0.08 if has_motor else 0.4) * reach
-    return nearest if close_by or (on_leg and not has_motor) else None
+    close_by = gap < (0.08 if end.has_motor else 0.4) * reach
+    return nearest if close_by or (on_leg and not end.has_motor) else None
 
 
 def _distance(point: complex, start: complex, end: complex) -> float:

@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from poise.description.legs.assemble import Assembly
 from poise.description.legs.leg import Leg
 from poise.description.legs.posture import Posture, balance
 from poise.description.legs.strength import hold_gains
+from poise.description.legs.workspace import swing_range
 from poise.description.robot import Stance
 from poise.description.tree import Tree
 from poise.errors import PoiseError
@@ -80,6 +83,28 @@ class Legs:
         """
         lengths = left_length, left_length if right_length is None else right_length
         return balance(self._understood(), lengths, self.stance.joint_positions)
+
+    def swing_range(self, length: float) -> tuple[float, float]:
+        """Return the least and greatest leg angle, relative to the body, at a length in m.
+
+        Between them both legs are within their joint limits and clear of singularities.
+        """
+        ranges = [swing_range(s.loaded, s.workspace.branch, length) for s in self._understood()]
+        return max(least for least, _ in ranges), min(greatest for _, greatest in ranges)
+
+    def lean_range(self, length: float) -> tuple[float, float]:
+        """Return how far the robot can tip from balance before more than its wheels touch.
+
+        The angles are in rad, backward (negative) then forward, with the legs rigid at a length.
+        """
+        backward, forward = (
+            [
+                np.interp(length, s.workspace.branch.lengths, s.workspace.leans[:, way])
+                for s in self._understood()
+            ]
+            for way in (0, 1)
+        )
+        return float(max(backward)), float(min(forward))
 
     def joint_positions(self, encoders: Mapping[str, float]) -> dict[str, float]:
         """Return the given joint positions, with those of the legs' passive joints added."""

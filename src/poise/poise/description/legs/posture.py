@@ -77,16 +77,11 @@ def _reached(side: Assembly, length: float, state: LegState | None) -> LegState:
     return state
 
 
-def stance_at(
-    tree: Tree, wheels: Wheels, positions: Mapping[str, float], pitch: float | None = None
-) -> Stance:
-    """Stand the robot on z = 0 above the origin, at a body pitch or else at the one that balances."""
+def stance_at(tree: Tree, wheels: Wheels, positions: Mapping[str, float], pitch: float) -> Stance:
+    """Stand the robot on z = 0 at a body pitch, with the axle's middle above the origin."""
     view = SideView.of(tree, wheels.root_from_body, positions)
     pair = (wheels.left, wheels.right)
     centres = np.array([view.point(wheel.link, wheel.centre_in_link) for wheel in pair])
-    if pitch is None:
-        ahead, _, above = tree.com(positions) @ wheels.root_from_body - centres.mean(axis=0)
-        pitch = -math.atan2(ahead, above)
     world_from_body = Rotation.from_rotvec([0.0, pitch, 0.0])
     centres = world_from_body.apply(centres)
     position = -centres.mean(axis=0)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from poise.arrays import GRAVITY
+from poise.description.car import car_stance, resting_positions
 from poise.description.leg_settings import LegSettings
 from poise.description.legs.assemble import Assembly, assemble
 from poise.description.legs.branches import at_home
@@ -16,10 +17,11 @@ from poise.description.legs.members import (
 from poise.description.legs.pair import Legs
 from poise.description.legs.posture import balance, stance_at
 from poise.description.legs.roles import find_roles
-from poise.description.legs.side_view import Refusal, SideView, flat, listed, resting_positions
+from poise.description.legs.side_view import Refusal, SideView, flat, listed
 from poise.description.legs.strength import RESERVE, default_efforts
 from poise.description.legs.workspace import EFFORT_SHARE
 from poise.description.robot import Description, Wheels
+from poise.description.tree import Tree
 from poise.errors import PoiseError
 
 
@@ -74,7 +76,7 @@ def _understand(
         passive=tuple(name for leg in members for name in leg.joints if name not in actuated),
         stance=stance_at(tree, wheels, posture.joint_positions, posture.pitch),
         default_efforts=default_efforts(tree, sides),
-        warnings=(*warnings, *_doubts(sides, settings)),
+        warnings=(*warnings, *_doubts(sides, settings), *([] if driven else _guesses(tree, sides))),
         tree=tree,
         sides=tuple(sides),
         height=height,
@@ -92,7 +94,8 @@ def _heights(
     shortest, longest = max(s.usable[0] for s in spaces), min(s.usable[1] for s in spaces)
     if shortest >= longest:
         left, right = (
-            f"{listed(side.loaded.leg.motors)} give {space.usable[0]:.3f} to {space.usable[1]:.3f} m"
+            f"{listed(side.loaded.leg.motors)} give "
+            f"{space.usable[0]:.3f} to {space.usable[1]:.3f} m"
             for side, space in zip(sides, spaces, strict=True)
         )
         raise Refusal(
@@ -119,7 +122,7 @@ def _heights(
         floor = lowest if settings.min_height is None else shortest
         longest = clamped("max_height", settings.max_height, floor + step, highest)
         shortest = min(shortest, longest - step)
-    height = (shortest + longest) / 2
+    height = spaces[0].best_length(shortest, longest)
     if settings.height is not None:
         height = clamped("height", settings.height, shortest, longest)
     return shortest, height, longest, warnings
@@ -134,7 +137,7 @@ def _doubts(sides: Sequence[Assembly], settings: LegSettings) -> list[str]:
         )
     if any(side.workspace.scrapes for side in sides):
         doubts.append(
-            "At every leg length something other than a wheel is at or near the ground. Check the "
+            "At every leg length something other than a wheel is at the ground. Check the "
             "collision shapes."
         )
     if settings.knee and any(side.workspace.knee != settings.knee for side in sides):
@@ -144,22 +147,39 @@ def _doubts(sides: Sequence[Assembly], settings: LegSettings) -> list[str]:
     return doubts
 
 
+def _guesses(tree: Tree, sides: Sequence[Assembly]) -> list[str]:
+    """Say so if the URDF's hints did not settle which joints of a linkage are driven."""
+    legs = [side.loaded.leg for side in sides]
+    motors = [name for leg in legs for name in leg.motors]
+    passive = [name for leg in legs for name in leg.passive]
+    hinted = {name for name in motors + passive if tree.joints[name].has_motor}
+    if not passive or hinted == set(motors):
+        return []
+    return [
+        f"The URDF does not settle which leg joints have motors, so {listed(motors)} are taken "
+        f"to be driven and {listed(passive)} passive. If that is wrong, list the driven joints "
+        "under actuated_joints in a robot file."
+    ]
+
+
 def _refused(
     description: Description, wheels: Wheels, view: SideView, members: Sequence[Members], why: str
 ) -> Legs:
-    """Return legs that can still be inspected: every joint driven, and standing as drawn."""
+    """Return legs that can still be inspected: standing as they are drawn."""
     tree, driven = description.tree, description.settings.actuated_joints
     spinning = (wheels.left.joint, wheels.right.joint)
     joints = [n for n in tree.movable if any(n in leg.joints for leg in members)]
     joints = [name for name in joints if name not in spinning]
-    actuated = [n for n in joints if (n in driven if driven else tree.joints[n].mimic is None)]
+    free = [name for name in joints if tree.joints[name].mimic is None]
+    hinted = [name for name in free if tree.joints[name].has_motor]
+    actuated = [name for name in joints if name in driven] if driven else hinted or free
     axle = flat(view.point(wheels.left.link, wheels.left.centre_in_link))
     lever = max((abs(flat(view.pivot(tree.joints[name])) - axle) for name in joints), default=0.0)
     effort = RESERVE * tree.mass * GRAVITY * max(lever, wheels.radius) / 5
     return Legs(
         actuated=tuple(actuated),
         passive=tuple(name for name in joints if name not in actuated),
-        stance=stance_at(tree, wheels, view.positions),
+        stance=car_stance(tree, wheels),
         default_efforts=dict.fromkeys(actuated, float(f"{effort:.2g}")),
         warnings=(why,),
         tree=tree,

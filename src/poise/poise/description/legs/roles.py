@@ -133,7 +133,7 @@ def _rank(matrix: Array) -> int:
 
 
 def _passiveness(view: SideView, members: Members, name: str) -> tuple[bool, float, bool, bool]:
-    """Rank a joint: motors have effort limits and ranges, and sit near the body."""
+    """Rank a joint: motors are hinted at in the URDF, sit near the body and have ranges."""
     joint = view.tree.joints[name]
     above = [
         flat(view.pivot(other))
@@ -142,7 +142,7 @@ def _passiveness(view: SideView, members: Members, name: str) -> tuple[bool, flo
     ]
     distance = sum(abs(b - a) for a, b in pairwise(above))
     return (
-        math.isinf(joint.effort),
+        not joint.has_motor,
         round(distance, 3),
         math.isinf(joint.upper - joint.lower),
         name not in members.chain,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from poise.arrays import Array
+from poise.description.inertia import combined
 from poise.description.tree import Joint, Mimic, Tree
 
 SKEW = math.radians(3.0)
@@ -28,27 +29,8 @@ def flat(point: Array) -> complex:
 
 
 def leader_of(tree: Tree, name: str) -> Mimic:
-    """Return the joint that a joint follows in the end, and how: itself, if it is no mimic."""
-    found = Mimic(name, 1.0, 0.0)
-    for _ in tree.joints:
-        mimic = tree.joints[found.leader].mimic
-        if mimic is None:
-            break
-        offset = found.offset + found.multiplier * mimic.offset
-        found = Mimic(mimic.leader, found.multiplier * mimic.multiplier, offset)
-    return found
-
-
-def resting_positions(tree: Tree) -> dict[str, float]:
-    """Return each joint at zero, or as near as its limits allow, and mimics where they belong."""
-    positions = {}
-    for name in tree.movable:
-        mimic = leader_of(tree, name)
-        leader = tree.joints[mimic.leader]
-        positions[name] = (
-            mimic.multiplier * min(max(0.0, leader.lower), leader.upper) + mimic.offset
-        )
-    return positions
+    """Return the joint that a joint follows, and how: itself, if it is no mimic."""
+    return tree.joints[name].mimic or Mimic(name, 1.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +69,5 @@ class SideView:
 
     def first_moment(self, links: Iterable[str]) -> tuple[float, Array]:
         """Return the mass of some links in kg, and its first moment in kg m, shape (3,)."""
-        mass, moment = 0.0, np.zeros(3)
-        for name in links:
-            link = self.tree.links[name]
-            mass += link.mass
-            moment += link.mass * self.point(name, link.com)
-        return mass, moment
+        lump = combined(self.tree, links, self.poses)
+        return lump.mass, lump.mass * lump.lever

@@ -4,12 +4,11 @@ Each leg is frozen in its balanced posture at a given length and taken as one ri
 are held still above the hip, and everything outside the legs, count as the body.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 import pinocchio as pin
 
 from poise.arrays import GRAVITY
+from poise.description.inertia import combined
 from poise.description.legs import Leg, LegState
 from poise.description.legs.side_view import SideView
 from poise.description.robot import Robot, Wheel
@@ -26,7 +25,7 @@ def two_leg_parameters(robot: Robot, left_length: float, right_length: float) ->
     view = SideView.of(tree, robot.root_from_body, posture.joint_positions)
     spinning = [tree.below(wheel.link) for wheel in (wheels.left, wheels.right)]
     apart = {*legs.left.links, *legs.right.links, *spinning[0], *spinning[1]}
-    body = _lump(view, (link for link in tree.links if link not in apart))
+    body = combined(tree, (link for link in tree.links if link not in apart), view.poses)
     ahead, _, above = body.lever - np.add(legs.left.hip, legs.right.hip) / 2
     m_w, I_w, I_wd = np.mean([_wheel(view, wheel) for wheel in (wheels.left, wheels.right)], axis=0)
     parameters = {
@@ -54,7 +53,7 @@ def two_leg_parameters(robot: Robot, left_length: float, right_length: float) ->
 
 
 def single_leg_parameters(robot: Robot, length: float) -> dict[str, float]:
-    """Return the single-leg model's parameters, in which both sides are summed, at a length in m."""
+    """Return the single-leg model's parameters, with both sides summed, at a length in m."""
     both = two_leg_parameters(robot, length, length)
     mass, along, across, inertia = (
         np.array([both[f"{name}_left"], both[f"{name}_right"]])
@@ -76,19 +75,9 @@ def single_leg_parameters(robot: Robot, length: float) -> dict[str, float]:
     }
 
 
-def _lump(view: SideView, links: Iterable[str]) -> pin.Inertia:
-    """Return some links as one rigid body, along the body's axes."""
-    total = pin.Inertia.Zero()
-    for link in map(view.tree.links.__getitem__, links):
-        turn = view.poses[link.name][:3, :3]
-        inertia = turn @ link.inertia @ turn.T
-        total += pin.Inertia(link.mass, view.point(link.name, link.com), (inertia + inertia.T) / 2)
-    return total
-
-
 def _wheel(view: SideView, wheel: Wheel) -> tuple[float, float, float]:
     """Return a wheel's mass, and its inertia about the axle and about a diameter."""
-    lump = _lump(view, view.tree.below(wheel.link))
+    lump = combined(view.tree, view.tree.below(wheel.link), view.poses)
     ahead, _, above = lump.lever - view.point(wheel.link, wheel.centre_in_link)
     about_axle = lump.inertia[1, 1] + lump.mass * (ahead**2 + above**2)
     return lump.mass, about_axle, (lump.inertia[0, 0] + lump.inertia[2, 2]) / 2
@@ -96,7 +85,7 @@ def _wheel(view: SideView, wheel: Wheel) -> tuple[float, float, float]:
 
 def _leg(view: SideView, leg: Leg, state: LegState, wheel: Wheel) -> dict[str, float]:
     """Return a leg's mass properties along axes that turn with it, from its wheel."""
-    lump = _lump(view, leg.links)
+    lump = combined(view.tree, leg.links, view.poses)
     body_from_leg = pin.exp3(np.array([0.0, state.angle, 0.0]))
     centre = view.point(wheel.link, wheel.centre_in_link)
     across, _, along = (lump.lever - centre) @ body_from_leg
