@@ -65,6 +65,8 @@ class Humanoid:
         torso: The link that the arms hang from, else the pelvis.
         com_height: Above the soles in the stance, in m.
         stance_width: Between the middles of the soles in the stance, in m.
+        height_range: The lowest and highest that the root link can be held above the soles, in m.
+        can_walk: Whether the torque limits let one leg carry the robot.
         default_efforts: Torque limits in N m for the joints that the URDF gives none.
     """
 
@@ -77,6 +79,8 @@ class Humanoid:
     torso: str
     com_height: float
     stance_width: float
+    height_range: tuple[float, float]
+    can_walk: bool
     default_efforts: Mapping[str, float]
     warnings: tuple[str, ...]
 
@@ -101,4 +105,6 @@ class Humanoid:
             "leg_length": self.leg_length,
             "com_height": self.com_height,
             "stance_width": self.stance_width,
+            "height_range": list(self.height_range),
+            "can_walk": self.can_walk,
         }

@@ -66,6 +66,8 @@ def recognise_humanoid(description: Description) -> Humanoid:
         torso=arms[0].body if arms else legs[0].body,
         com_height=statics.com_height,
         stance_width=width,
+        height_range=statics.height_range(extension),
+        can_walk=statics.can_walk(),
         default_efforts=statics.default_efforts(),
         warnings=(*warnings, *statics.warnings()),
     )

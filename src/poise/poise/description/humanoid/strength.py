@@ -9,6 +9,9 @@ from poise.description.robot import Stance
 from poise.description.tree import Tree
 
 _UP = np.array([0.0, 0.0, 1.0])
+_DEEPEST_LEAN = 0.9  # Of the thigh in a squat, in rad.
+_SPARE_RANGE = 0.15  # What a squat leaves of each joint's range for balancing, in rad.
+_STRAIGHTEST = 0.975  # Hip to ankle, in leg lengths.
 
 
 class Statics:
@@ -19,7 +22,7 @@ class Statics:
     """
 
     def __init__(self, tree: Tree, stance: Stance, feet: tuple[Foot, Foot]) -> None:
-        self._tree, self._feet = tree, feet
+        self._tree, self._stance, self._feet = tree, stance, feet
         root = pin.XYZQUATToSE3(np.r_[stance.base_position, stance.base_orientation]).homogeneous
         self._poses = {
             name: root @ pose for name, pose in tree.poses(stance.joint_positions).items()
@@ -32,6 +35,37 @@ class Statics:
     def knee_use(self) -> float:
         """Return the share of a knee's torque limit that standing on that leg takes."""
         return max(self._use(foot.knee, 1.0) for foot in self._feet)
+
+    def can_walk(self) -> bool:
+        """Say whether either leg alone can carry the robot."""
+        joints = [self._tree.joints[name] for foot in self._feet for name in foot.joints]
+        return all(self._use(joint.name, 1.0) <= 1 for joint in joints if joint.mimic is None)
+
+    def height_range(self, extension: float) -> tuple[float, float]:
+        """Return how low and how high the root link can be held, in m.
+
+        Args:
+            extension: Hip to ankle in the stance, over the leg's length.
+        """
+        # As the thigh and the shin each lean further by an angle, the knee bends by twice that.
+        lean = np.arccos(extension)
+        deepest = min(
+            _DEEPEST_LEAN, np.arcsin(min(1.4 * np.sin(lean) / (self.knee_use() + 1e-9), 1))
+        )
+        for foot in self._feet:
+            hip, knee, ankle = (self._tree.joints[n] for n in (foot.hip, foot.knee, foot.ankle))
+            ends = [self._poses[joint.child][0, 3] for joint in (hip, knee, ankle)]
+            forwards = np.sign(2 * ends[1] - ends[0] - ends[2])
+            for joint, turns in ((hip, -1), (knee, 2), (ankle, -1)):
+                rate = forwards * turns * np.sign(self._poses[joint.child][1, :3] @ joint.axis)
+                end = joint.upper if rate > 0 else joint.lower
+                room = abs(end - self._stance.joint_positions[joint.name]) - _SPARE_RANGE
+                deepest = min(deepest, lean + room / abs(turns))
+        height, length = self._stance.base_position[2], self._feet[0].leg_length
+        return (
+            float(height - length * max(extension - np.cos(deepest), 0.0)),
+            float(height + length * max(_STRAIGHTEST - extension, 0.0)),
+        )
 
     def warnings(self) -> list[str]:
         """Say which joints are too weak to stand with, or else to walk with."""
