@@ -23,7 +23,7 @@ AXES = pin.LOCAL_WORLD_ALIGNED
 
 
 def contenders(text, feet):
-    """Return functions that each compute the same four arrays, by name."""
+    """Return two functions that compute the same four arrays, and poise's other algorithms."""
     model = dynamics.Model(describe_text(text).tree, floating=True)
     raw = pin.buildModelFromXML(text, pin.JointModelFreeFlyer())
     data, random = raw.createData(), np.random.default_rng(0)
@@ -56,9 +56,7 @@ def contenders(text, feet):
     for ours, theirs in zip((mass[rows], *others), pinocchio(), strict=True):
         np.testing.assert_allclose(ours[..., rows], theirs, atol=1e-9)
     state = model.state(position, velocity)
-    return {
-        "poise": poise,
-        "pinocchio": pinocchio,
+    return {"poise": poise, "pinocchio": pinocchio}, {
         "inverse_dynamics": lambda: dynamics.inverse_dynamics(state, velocity),
         "aba": lambda: dynamics.forward_dynamics(state, velocity),
         "crba_and_solve": lambda: dynamics.forward_dynamics(state, velocity, method="crba"),
@@ -82,12 +80,13 @@ def main():
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     as_json = parser.parse_args().json
     talos = contenders(example_path("talos").read_text(), ("left_sole_link", "right_sole_link"))
-    humanoid = microseconds(talos, 200)
+    humanoid = microseconds(talos[0], 400) | microseconds(talos[1], 30)
     ratio = round(humanoid["poise"] / humanoid["pinocchio"], 3)
     scaling = {}
     for size in SIZES:
         text = random_urdf(0, size, branching=0.15, kinds=["revolute"])
-        scaling[size] = microseconds(contenders(text, (f"link{size // 2}", f"link{size}")), 30)
+        terms, algorithms = contenders(text, (f"link{size // 2}", f"link{size}"))
+        scaling[size] = microseconds(terms, 30) | microseconds(algorithms, 30)
     if as_json:
         ratios = {"pinocchio": ratio}
         print(json.dumps({"ratios": ratios, "humanoid_us": humanoid, "scaling_us": scaling}))

@@ -86,4 +86,4 @@ def _freed(state: State) -> State:
         raise PoiseError(f"{model.tree.name!r} has no mass. Give its links an <inertial>.")
     if model.floating:
         return state
-    return State(model._freed, np.concatenate((_AT_ORIGIN, state.position, np.zeros(6), state.v)))
+    return State(model._freed, (_AT_ORIGIN, state.position, np.zeros(6), state.v))

@@ -112,7 +112,7 @@ class _Search:
         tolerance: float,
     ) -> None:
         model = start.model
-        model._frame(link)
+        pose(start, link)  # Refuses an unknown link.
         self._start, self._link, self._tolerance = start.with_velocity(None), link, tolerance
         self._position = numbers(position, 3, "target position")
         self._rotation = None
@@ -163,7 +163,7 @@ class _Search:
     def _evaluate(self, x: Array) -> tuple[State, Array]:
         model = self._start.model
         base = self._start.q[: model._base_size]
-        state = State(model, np.concatenate((base, self._spread @ x + self._offset, self._start.v)))
+        state = State(model, (base, self._spread @ x + self._offset, self._start.v))
         frame = pose(state, self._link)
         error = self._position - frame[:3, 3]
         if self._rotation is not None:

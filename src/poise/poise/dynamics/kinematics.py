@@ -15,7 +15,7 @@ _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
 def pose(state: State, link: str) -> Array:
     """Return a link's frame in the world as ``[R, p; 0, 1]``, shape (4, 4)."""
     model = state.model
-    frame = model._frame(link)
+    frame = model._frames[link]
     pin.forwardKinematics(model.pinocchio, model._data, state.q)
     return pin.updateFramePlacement(model.pinocchio, model._data, frame).homogeneous
 
@@ -28,7 +28,7 @@ def jacobian(state: State, link: str, point: Numbers | None = None) -> Array:
     """
     model = state.model
     matrix = pin.computeFrameJacobian(
-        model.pinocchio, model._data, state.q, model._frame(link), _WORLD_AXES
+        model.pinocchio, model._data, state.q, model._frames[link], _WORLD_AXES
     )
     if model._nv == 1:  # Pinocchio returns one column as a vector.
         matrix = matrix.reshape(6, 1)
@@ -40,7 +40,7 @@ def jacobian(state: State, link: str, point: Numbers | None = None) -> Array:
 def jacobian_drift(state: State, link: str, point: Numbers | None = None) -> Array:
     """Return ``J' v``, so that ``(p'', w') = J v' + J' v``, shape (6,)."""
     model = state.model
-    arguments = (model.pinocchio, model._data, model._frame(link), _WORLD_AXES)
+    arguments = (model.pinocchio, model._data, model._frames[link], _WORLD_AXES)
     pin.forwardKinematics(model.pinocchio, model._data, state.q, state.v, np.zeros(model._nv))
     drift = pin.getFrameClassicalAcceleration(*arguments).vector.copy()
     if point is not None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pinocchio as pin
+from numpy import frombuffer
 
 from poise.arrays import GRAVITY, Array
 from poise.description.pinocchio_model import build_model
@@ -33,9 +34,11 @@ _FLOAT = np.dtype(float)
 _LARGEST_SQUARE = LARGEST**2
 
 
-def _is_unit(quaternion: Any) -> bool:
-    x, y, z, w = quaternion.tolist()
-    return abs(x * x + y * y + z * z + w * w - 1.0) < 1e-14
+class _Frames(dict[str, int]):
+    """Each link's index among Pinocchio's frames."""
+
+    def __missing__(self, link: str) -> int:
+        raise unknown_name("link", link, self)
 
 
 class Model:
@@ -90,12 +93,12 @@ class Model:
         self._nv = len(self.row_names)
         self._base_rows = self._nv - len(self._joints)
         self._base_size = 7 if floating else 0
-        self._packed_shape = (self._base_size + len(self._joints) + self._nv,)
+        self._sizes = (len(self._joints), self._nv, 3)
         self._positions, self._velocities = slice(-self._nv), slice(-self._nv, None)
         self._data = self.pinocchio.createData()
-        self._frames = {
-            link: self.pinocchio.getFrameId(link, pin.FrameType.BODY) for link in self.tree.links
-        }
+        self._frames = _Frames(
+            (link, self.pinocchio.getFrameId(link, pin.FrameType.BODY)) for link in self.tree.links
+        )
         # Pinocchio stores a continuous joint as a cosine and a sine.
         sizes = np.array([1] * self._base_size + list(self.pinocchio.nqs)[first:], dtype=int)
         self._sources = np.repeat(np.arange(len(sizes)), sizes)
@@ -123,24 +126,27 @@ class Model:
             base_position: Of a floating root link in the world, in m.
             base_orientation: Of that link, as xyzw.
         """
-        if self.floating:
-            parts: Any = (base_position, base_orientation, position, velocity)
-        elif base_position is _ORIGIN and base_orientation is _UPRIGHT:
-            parts = (position, velocity)
-        else:
-            raise PoiseError("A fixed base has no pose to set. Leave it out, or let it float.")
         # Arrays that need no correction, as a control loop's do, share one copy and one check.
+        joints: Any = position
+        rates: Any = velocity
+        place: Any = base_position
+        turn: Any = base_orientation
+        if not self.floating and (place is not _ORIGIN or turn is not _UPRIGHT):
+            raise PoiseError("A fixed base has no pose to set. Leave it out, or let it float.")
         try:
-            packed = np.concatenate(parts)
+            x, y, z, w = turn.tolist()
             if (
-                packed.dtype is _FLOAT
-                and packed.shape == self._packed_shape
-                and len(parts[-1]) == self._nv
-                and np.vdot(packed, packed) <= _LARGEST_SQUARE
-                and (len(parts) == 2 or (len(base_position) == 3 and _is_unit(base_orientation)))
+                joints.dtype is rates.dtype is place.dtype is turn.dtype is _FLOAT
+                and joints.ndim == rates.ndim == place.ndim == 1
+                and (len(joints), len(rates), len(place)) == self._sizes
+                and -1e-14 < x * x + y * y + z * z + w * w - 1.0 < 1e-14
             ):
-                return State(self, packed)
-        except (TypeError, ValueError, AttributeError):
+                state = State(
+                    self, (place, turn, joints, rates) if self.floating else (joints, rates)
+                )
+                if state._packed.dot(state._packed) <= _LARGEST_SQUARE:
+                    return state
+        except (AttributeError, TypeError, ValueError):
             pass
         parts = [
             ordered(position, self.joint_names, "position"),
@@ -149,7 +155,7 @@ class Model:
         if self.floating:
             parts.insert(0, numbers(base_position, 3, "base position", "xyz"))
             parts.insert(1, unit_quaternion(base_orientation, "base orientation"))
-        return State(self, np.concatenate(parts))
+        return State(self, tuple(parts))
 
     def by_name(self, vector: Numbers) -> dict[str, float]:
         """Return a velocity, an acceleration or a torque as a mapping over ``row_names``."""
@@ -162,12 +168,6 @@ class Model:
         if joint not in self.joint_names:
             raise unknown_name("joint", joint, self.joint_names)
         return self.row_names.index(joint)
-
-    def _frame(self, link: str) -> int:
-        try:
-            return self._frames[link]
-        except KeyError:
-            raise unknown_name("link", link, self._frames) from None
 
     def _joint_values(self, attribute: str) -> Array:
         """Return an attribute of each joint over ``row_names``, with zero for the base."""
@@ -189,10 +189,10 @@ class State:
 
     __slots__ = ("_packed", "model", "q", "v")
 
-    def __init__(self, model: Model, packed: Array) -> None:
-        packed.setflags(False)
+    def __init__(self, model: Model, parts: tuple[Array, ...]) -> None:
+        # Joining the bytes of float arrays is the quickest copy, and it leaves them read-only.
+        self._packed = packed = frombuffer(b"".join(parts))  # type: ignore[arg-type]
         self.model = model
-        self._packed = packed
         self.v = packed[model._velocities]
         self.q = packed[model._positions]
         if model._has_cosines:
@@ -222,12 +222,10 @@ class State:
         model = self.model
         step = model._rows(displacement, "displacement")
         pose = pin.integrate(model.pinocchio, self.q, step)[: model._base_size]
-        return State(
-            model, np.concatenate((pose, self.position + step[model._base_rows :], self.v))
-        )
+        return State(model, (pose, self.position + step[model._base_rows :], self.v))
 
     def with_velocity(self, velocity: Values | None) -> State:
         """Return the same positions with another velocity over ``row_names``."""
         model = self.model
         velocity = model._rows(velocity, "velocity")
-        return State(model, np.concatenate((self._packed[model._positions], velocity)))
+        return State(model, (self._packed[model._positions], velocity))

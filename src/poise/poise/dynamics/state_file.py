@@ -1,7 +1,9 @@
 """A state written down as YAML or JSON."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import BeforeValidator
 
 from poise.description.files import Settings, read_yaml
 from poise.dynamics.inputs import numbers
@@ -9,15 +11,24 @@ from poise.dynamics.model import BASE_ROWS, Model, State
 from poise.errors import PoiseError
 
 
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"give a number, not {str(value).lower()}")
+    return value
+
+
+_Number: TypeAlias = Annotated[float, BeforeValidator(_not_a_switch)]
+
+
 class StateFile(Settings):
     """The arguments of ``Model.state``, with the base's velocity as a list of its own."""
 
     version: Literal[1] = 1
-    position: dict[str, float] | None = None
-    velocity: dict[str, float] | None = None
-    base_position: list[float] | None = None
-    base_orientation: list[float] | None = None
-    base_velocity: list[float] | None = None
+    position: dict[str, _Number] | None = None
+    velocity: dict[str, _Number] | None = None
+    base_position: list[_Number] | None = None
+    base_orientation: list[_Number] | None = None
+    base_velocity: list[_Number] | None = None
 
 
 def read_state(model: Model, path: Path) -> State:

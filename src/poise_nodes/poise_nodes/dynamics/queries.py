@@ -10,6 +10,7 @@ from poise import dynamics
 from poise.arrays import Array
 from poise.dynamics.following import Follower
 from poise.dynamics.inputs import Values, named
+from poise.errors import PoiseError
 from poise_nodes.convert import floats, xyz
 
 
@@ -66,7 +67,11 @@ def _state(follower: Follower, query: StateQuery) -> dynamics.State:
 
 
 def _rows(names: Sequence[str], values: Sequence[float], what: str) -> Values | None:
-    return named(names, values, what) if names else values or None
+    if not names:
+        return values or None
+    if not values:
+        raise PoiseError(f"The {what} has 0 values. Give one for each of: {', '.join(names)}.")
+    return named(names, values, what)
 
 
 def _wrenches(loads: Sequence[LinkWrench]) -> dict[str, Array]:
