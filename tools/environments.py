@@ -23,6 +23,8 @@ GAZEBO = [
     "sdformat-python",
     "cmake",
     "make",
+    # Else the solver may take an old one, whose library displaces the one that Gazebo needs.
+    "sqlite>=3.40",
 ]
 ROS_REQUIREMENTS = ROOT / "tools" / "ros-requirements.txt"
 ONLINE = "Set-up downloads packages: check the connection and the free disk space, then run again."
