@@ -8,7 +8,7 @@ import numpy as np
 from poise.analysis import topics
 from poise.analysis.findings.delay import find_delay
 from poise.analysis.findings.dropouts import find_dropouts
-from poise.analysis.findings.fall import MOST_FALLS, explain_fall, find_faults, find_push
+from poise.analysis.findings.fall import MOST_FALLS, explain_fall, find_faults, find_upsets
 from poise.analysis.findings.finding import Finding, listed
 from poise.analysis.findings.imu_offset import find_imu_offset
 from poise.analysis.findings.oscillation import describe_swings, find_swings, worst
@@ -102,7 +102,7 @@ def diagnose(motion: Motion) -> Diagnosis:
     ]
     falls, faults = motion.falls[:MOST_FALLS], list(find_faults(motion))
     for fall in falls if fit else ():
-        findings += find_push(motion, fall, delay or 0.0)
+        findings += find_upsets(motion, fall, delay)
     grave = faults + [explain_fall(motion, fall, findings + faults) for fall in falls]
     ordered = [f for group in (grave, findings) for f in sorted(group, key=lambda f: f.time)]
     brief = [replace(f, intervals=f.intervals[:_MOST_INTERVALS]) for f in ordered]

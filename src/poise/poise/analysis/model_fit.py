@@ -11,7 +11,7 @@ import pinocchio as pin
 from scipy.ndimage import gaussian_filter1d
 
 from poise.analysis.motion import Motion, moving_mean
-from poise.analysis.postures import Postures, com_height, with_followers
+from poise.analysis.postures import Postures, apply, com_height, with_followers
 from poise.arrays import GRAVITY, Array
 from poise.description.pinocchio_model import build_model, configuration
 
@@ -54,13 +54,14 @@ class ModelFit:
         # The IMU measures the total force well, so that is matched first, then the total moment.
         height = com_height(self._robot)
         weights = np.array([100 * height] * 3 + [10.0] * 3 + [1.0] * len(names))[:, None]
-        weighted = weights * contacts
-        self._needed = needed
-        self._leftover = (
-            np.eye(len(weights)) - contacts @ np.linalg.pinv(weighted, 1e-7) * weights.T
+        both = np.concatenate([contacts, outside], axis=2)
+        to_contacts, to_both = (
+            np.linalg.pinv(weights * forces, 1e-7) * weights.T for forces in (contacts, both)
         )
-        both = np.concatenate([weighted, weights * outside], axis=2)
-        self._to_outside = np.linalg.pinv(both, 1e-7)[:, contacts.shape[2] :] * weights.T
+        self._needed, self._to_outside = needed, to_both[:, contacts.shape[2] :]
+        # Each gives the part of the motors' rows that those forces can't account for.
+        self._past_contacts = (np.eye(len(weights)) - contacts @ to_contacts)[:, 6:]
+        self._past_both = (np.eye(len(weights)) - both @ to_both)[:, 6:]
 
     def _smooth(self, values: Array, *, rate: bool = False) -> Array:
         if rate:
@@ -158,18 +159,18 @@ class ModelFit:
         return self._smooth(np.clip(fixed + self._added, -limits, limits))
 
     def _unexplained(self, delay: float) -> Array:
-        return (self._needed - np.pad(self.commanded(delay), ((0, 0), (6, 0))))[:, :, None]
+        return self._needed - np.pad(self.commanded(delay), ((0, 0), (6, 0)))
 
     def needed(self, delay: float = 0.0) -> Array:
         """Return the torques that the model needs for the measured motion, shape (T, n)."""
-        return self.commanded(delay) + (self._leftover @ self._unexplained(delay))[:, 6:, 0]
+        return self.commanded(delay) + apply(self._past_contacts, self._unexplained(delay))
 
     def outside_force(self, delay: float = 0.0) -> Array:
         """Return the level force at the CoM that explains the rest, over the robot's weight.
 
         Its columns are forward and, for a humanoid, left. Wheels hide a force from the side.
         """
-        return (self._to_outside @ self._unexplained(delay))[:, :, 0] / (self._robot.mass * GRAVITY)
+        return apply(self._to_outside, self._unexplained(delay)) / (self._robot.mass * GRAVITY)
 
     def delay(self) -> float | None:
         """Return how long the motion lags the commands in s, if they varied enough to tell."""
@@ -178,21 +179,22 @@ class ModelFit:
         step = self.time[1] - self.time[0]
 
         def quick(torques: Array) -> Array:
-            """Leave out what is slow, such as friction and offsets."""
+            """Leave out what is slow, such as friction and offsets, and scale to a norm of 1."""
             shares = torques / self._robot.effort_limits
-            return (shares - moving_mean(shares, 0.2 / step)).ravel()
+            shares -= moving_mean(shares, 0.2 / step)
+            return shares / (np.linalg.norm(shares) + 1e-12)
 
-        motion = quick((self._leftover[:, 6:] @ self._needed[:, :, None])[:, :, 0])
-        delays = np.arange(-0.01, _LONGEST_DELAY, 0.001).clip(-self._motion.period / 2)
-        likeness = np.zeros(len(delays))
-        for index, delay in enumerate(delays):
-            torques = quick(
-                (self._leftover[:, 6:, 6:] @ self.commanded(delay)[:, :, None])[:, :, 0]
-            )
-            likeness[index] = motion @ torques / (np.linalg.norm(torques) + 1e-12)
-        likeness /= np.linalg.norm(motion) + 1e-12
-        if likeness.max() < 0.75:
-            return None
+        moved = quick(apply(self._past_both, self._needed))
+        asked = self._past_both[:, :, 6:]
+        delays = np.arange(-self._motion.period / 2, _LONGEST_DELAY, 0.001)
+        likeness = np.array(
+            [np.sum(moved * quick(apply(asked, self.commanded(d)))) for d in delays]
+        )
         # A steady swing fits as well a whole cycle later, so take the first good peak.
-        peaks = np.diff(likeness, append=-1) < 0
-        return max(float(delays[np.argmax(peaks & (likeness > likeness.max() - 0.1))]), 0.0)
+        peaks = np.diff(likeness, append=-2) < 0
+        best = np.argmax(peaks & (likeness > likeness.max() - 0.1))
+        delay = max(float(delays[best]), 0.0)
+        # At worst all of the mismatch is a shift in time, as a dead band or friction can make it.
+        slope = np.linalg.norm(np.diff(quick(apply(asked, self.commanded(delay))), axis=0)) / step
+        sure = np.sqrt(max(1 - likeness[best] ** 2, 0)) < slope * max(0.005, 0.5 * delay)
+        return delay if sure and likeness[best] > 0.75 else None

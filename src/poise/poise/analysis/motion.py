@@ -1,5 +1,6 @@
 """A recording as the signals of one robot, evenly sampled."""
 
+import bisect
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from poise.errors import PoiseError
 
 FALLEN_TILT = np.radians(50)
 """Where a bag without a status is taken to show a fall."""
+_TRULY_DOWN = np.cos(np.radians(60))
 _GOALS = {
     "forward": ("velocity", "linear", "x"),
     "lateral": ("velocity", "linear", "y"),
@@ -44,6 +46,14 @@ def spans(time: Array, mask: NDArray[np.bool_], bridge: float = 0.0) -> list[tup
     return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
+def _tilt_of(orientation: Array, body_from_frame: Array) -> tuple[Array, Array]:
+    """Return the body's roll and pitch, given a frame of it as xyzw, shape (N, 4)."""
+    x, y, z, w = orientation.T
+    up = [2 * (x * z - w * y), 2 * (y * z + w * x), w * w + z * z - x * x - y * y]
+    forward, left, upward = body_from_frame @ up
+    return np.arctan2(left, upward), np.arctan2(-forward, np.hypot(left, upward))
+
+
 def _check_order(command: Series, joints: Sequence[str], robot: Robot) -> None:
     for name in joints:
         if name not in robot.tree.movable:
@@ -56,7 +66,7 @@ def _check_order(command: Series, joints: Sequence[str], robot: Robot) -> None:
 
 
 class Motion:
-    """What the robot measured, was told and believed. Nothing here reads a simulator's truth.
+    """What the robot measured, was told and believed. A simulator's truth tells only of falls.
 
     Every method returns one value for each of ``time``, and is NaN where the bag can't tell.
 
@@ -86,8 +96,10 @@ class Motion:
         duration = float(joints.time[-1])
         if duration <= 0 or not (steps > 0).any():
             raise PoiseError(f"The messages on {joints.topic} span no time. Record for longer.")
+        usual = np.quantile(steps[steps > 0], 0.5, method="lower")
+        usual = np.mean(steps[np.abs(steps - usual) < 0.1 * usual])
         # The second bound keeps bursts, or one wild stamp, from asking for a vast grid.
-        self.period = max(float(np.median(steps[steps > 0])), duration / (8 * len(steps)))
+        self.period = max(round(float(usual), 12), duration / (8 * len(steps)))
         self.time: Array = np.arange(round(duration / self.period) + 1) * self.period
 
     @cached_property
@@ -120,10 +132,10 @@ class Motion:
         """Split a joint's effort into what the command fixed and what the driver's loop adds.
 
         The second is ``-kp q - kd qd``, which no delay of the command holds back. With no
-        commands in the bag, the first is the effort in the joint states.
+        torque commands in the bag, the first is the effort in the joint states.
         """
         command, nothing = self.command, np.zeros(len(self.time))
-        if command is None:
+        if command is None or self.robot.settings.control.command == "velocity":
             return self.joints.at(self.time, "effort", joint), nothing
         if command.message_type == topics.NUMBERS:
             index = str(self.command_joints.index(joint)) if joint in self.command_joints else ""
@@ -174,11 +186,9 @@ class Motion:
         if self.imu is None or not np.isnan(roll[0] + pitch[0]):
             return roll, pitch
         flag = self.imu.column("orientation_covariance", "0")[0]
-        x, y, z, w = (self.imu.at(self.time, "orientation", part, hold=True) for part in "xyzw")
-        if flag != -1 and np.ptp(x) + np.ptp(y) > 0:
-            up = [2 * (x * z - w * y), 2 * (y * z + w * x), w * w + z * z - x * x - y * y]
-            forward, left, upward = self.body_from_imu @ up
-            return np.arctan2(left, upward), np.arctan2(-forward, np.hypot(left, upward))
+        orientation = self.imu.table(self.time, "orientation", "xyzw", hold=True)
+        if flag != -1 and np.ptp(orientation[:, :2], axis=0).sum() > 0:
+            return _tilt_of(orientation, self.body_from_imu)
         forward, left, upward = self.body_from_imu @ self.inertial("linear_acceleration").T
         pitch = self._levelled(self.body_rate[:, 1], upward - 1j * forward)
         roll_rate = self.body_rate[:, 0] + np.tan(np.clip(pitch, -1, 1)) * self.body_rate[:, 2]
@@ -223,11 +233,27 @@ class Motion:
         others = {topic.topic: topic.time for topic in (self.imu, self.command) if topic}
         return {self.joints.topic: self.joint_times, **others}
 
+    def true_tilt(self, time: Array) -> tuple[Array, Array]:
+        """A simulator's roll and pitch in rad at some times, NaN in any other bag."""
+        truth = self.recording.series.get("truth")
+        if truth is None:
+            return np.full(len(time), np.nan), np.full(len(time), np.nan)
+        orientation = truth.table(time, "pose.pose.orientation", "xyzw", hold=True)
+        return _tilt_of(orientation, self.robot.root_from_body.T)
+
     @cached_property
     def modes(self) -> list[tuple[float, str]]:
         """Each change of mode and its time. Without a status they are told from the tilt."""
         if self.status is not None:
-            return self.status.changes("mode")
+            modes = self.status.changes("mode")
+            # A controller whose IMU has failed may never learn that it fell.
+            roll, pitch = self.true_tilt(self.status.time)
+            for start, _ in spans(self.status.time, np.cos(roll) * np.cos(pitch) < _TRULY_DOWN):
+                before = bisect.bisect(modes, start, key=lambda mode: mode[0])
+                after = modes[before][1] if before < len(modes) else ""
+                if before and modes[before - 1][1] == "armed" and after != "fallen":
+                    modes.insert(before, (start, "fallen"))
+            return modes
         roll, pitch = self.tilt
         upright = np.nan_to_num(np.cos(roll) * np.cos(pitch), nan=1.0) > np.cos(FALLEN_TILT)
         modes = [(0.0, "disarmed")]

@@ -6,7 +6,9 @@ import numpy as np
 
 from poise.analysis.findings.finding import Finding
 from poise.analysis.findings.oscillation import Swing
+from poise.analysis.gains import stance_design
 from poise.analysis.motion import Motion
+from poise.errors import PoiseError
 
 _OF_MARGIN = 0.8
 """The share of the delay margin from which a loop rings badly."""
@@ -16,15 +18,22 @@ _PHASE = np.radians(30)
 
 def _margin(motion: Motion) -> float | None:
     """Return the delay margin in s, if poise's own linear design was balancing the robot."""
-    return None
+    if motion.status is None or motion.robot.wheels is None:
+        return None
+    try:
+        design = stance_design(motion.robot, motion.recording.rate or 1 / motion.period)
+    except PoiseError:
+        return None  # Then those were not the gains that ran.
+    return design.loop.lag_margins()[1]
 
 
 def find_delay(motion: Motion, delay: float, swing: Swing | None) -> Iterator[Finding]:
     """Judge a measured delay in s against the gains' margin, or else against an oscillation."""
-    allowed, margin = motion.robot.settings.control.delay, _margin(motion)
+    allowed = motion.robot.settings.control.delay
     excess = delay - allowed
     if excess < max(0.003, motion.period):
         return
+    margin = _margin(motion)
     evidence = f"The motion follows the commands {1000 * delay:.0f} ms later"
     evidence += f", where control.delay allows for {1000 * allowed:.0f} ms. " if allowed else ". "
     if margin is not None and excess > _OF_MARGIN * margin:

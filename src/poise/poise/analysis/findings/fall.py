@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from poise.analysis.findings.finding import Finding
+from poise.analysis.findings.finding import Finding, listed
 from poise.analysis.model_fit import ModelFit
 from poise.analysis.motion import GOALS, Motion, moving_mean, spans
 from poise.analysis.postures import com_height
@@ -18,12 +18,44 @@ MOST_FALLS = 5
 """How many are explained one by one."""
 
 
-def find_push(motion: Motion, fall: float, delay: float) -> Iterator[Finding]:
-    """Look before a fall for a force that neither the motors nor the ground account for."""
-    armed = max(time for time, mode in motion.modes if time < fall or time == motion.modes[0][0])
-    fit = ModelFit(motion, max(fall - _LEAD_UP, armed + 0.1), fall)
-    if len(fit.time) < 20:
-        return
+def find_upsets(motion: Motion, fall: float, delay: float | None) -> Iterator[Finding]:
+    """Hold the seconds before a fall against the model."""
+    armed = max(time for time, _ in motion.modes if time < fall or time == motion.modes[0][0])
+    fit = ModelFit(motion, max(fall - _LEAD_UP, armed), fall)
+    if len(fit.time) >= 20:
+        if delay is None and (reversed_wheels := list(_find_reversed(motion, fit))):
+            yield from reversed_wheels
+        else:
+            yield from _find_push(motion, fit, delay or 0.0)
+
+
+def _find_reversed(motion: Motion, fit: ModelFit) -> Iterator[Finding]:
+    """Look for wheels that moved against their torque all the way down."""
+    robot, names = motion.robot, []
+    if robot.wheels is None or fit.time[-1] - fit.time[0] > _LEAD_UP / 2:
+        return  # With a sign wrong it can't have stood for long.
+    commanded, needed = fit.commanded(), fit.needed()
+    for wheel in (robot.wheels.left, robot.wheels.right):
+        asked, felt = (
+            part[:, robot.joint_names.index(wheel.joint)] for part in (commanded, needed)
+        )
+        if asked @ felt < -0.5 * np.linalg.norm(asked) * np.linalg.norm(felt):
+            names.append(wheel.joint)
+    if names:
+        start = float(fit.time[0])
+        yield Finding(
+            "reversed_wheel",
+            start,
+            "The wheels work backwards" if names[1:] else "A wheel works backwards",
+            f"{listed(names)} moved against the commanded torque.",
+            "Lift the robot, and check that a positive torque turns each wheel the way its URDF "
+            "axis says, and that its encoder then counts up.",
+            [(start, float(fit.time[-1]))],
+        )
+
+
+def _find_push(motion: Motion, fit: ModelFit, delay: float) -> Iterator[Finding]:
+    """Look for a force that neither the motors nor the ground account for."""
     step = fit.time[1] - fit.time[0]
     force = moving_mean(fit.outside_force(delay), 0.04 / step)
     size = np.linalg.norm(force, axis=1)
@@ -78,7 +110,9 @@ def explain_fall(motion: Motion, fall: float, findings: Sequence[Finding]) -> Fi
     # An offset is there all along, and the robot had stood with it: what happened next matters.
     onsets.sort(key=lambda onset: (onset[1].kind == "imu_offset", onset[0]))
     row = min(motion.rows(0, fall).stop, len(motion.time)) - 1
-    roll, pitch = (angle[row] for angle in motion.tilt)
+    roll, pitch = (angle[0] for angle in motion.true_tilt(motion.time[[row]]))
+    if np.isnan(pitch):
+        roll, pitch = (angle[row] for angle in motion.tilt)
     if abs(roll) > abs(pitch):
         direction = " to the right" if roll > 0 else " to the left"
     else:

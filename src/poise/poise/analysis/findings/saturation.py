@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from poise.analysis.findings.finding import Finding, Interval, listed, occasions
 from poise.analysis.motion import Motion, spans
+from poise.arrays import GRAVITY, Array
 
 _AT_LIMIT = 0.97
 _NEAR_TOP_SPEED = 0.92
@@ -28,6 +29,17 @@ def _episodes(motion: Motion, at_limit: NDArray[np.bool_]) -> list[Interval]:
     return found
 
 
+def _limit(motion: Motion, joint: str, asked: Array) -> float:
+    """Return the motor's limit, or a lower one at which the controller was seen to clip a wheel."""
+    robot, peak = motion.robot, float(asked.max())
+    effort, wheels = robot.tree.joints[joint].effort, robot.wheels
+    if wheels is None or joint not in (wheels.left.joint, wheels.right.joint):
+        return effort
+    clipped = np.count_nonzero(asked >= peak * (1 - 1e-9)) * motion.period >= _BEFORE_A_FALL
+    grip = robot.mass * GRAVITY * wheels.radius / 2
+    return min(effort, peak) if clipped and peak > 0.25 * grip else effort
+
+
 def _summary(
     motion: Motion, episodes: dict[str, list[Interval]]
 ) -> tuple[list[str], list[Interval]]:
@@ -43,9 +55,11 @@ def _summary(
 def find_saturation(motion: Motion) -> Iterator[Finding]:
     """Find the joints that stayed at their torque limit, and those at their speed limit."""
     joints = {name: motion.robot.tree.joints[name] for name in motion.robot.joint_names}
-    torque, speed = {}, {}
+    torque, speed, limits = {}, {}, {}
     for name, joint in joints.items():
-        torque[name] = _episodes(motion, np.abs(motion.torque(name)) >= _AT_LIMIT * joint.effort)
+        asked = np.abs(motion.torque(name))
+        limits[name] = _limit(motion, name, asked)
+        torque[name] = _episodes(motion, asked >= _AT_LIMIT * limits[name])
         speed[name] = _episodes(
             motion, np.abs(motion.velocity(name)) >= _NEAR_TOP_SPEED * joint.velocity
         )
@@ -53,12 +67,15 @@ def find_saturation(motion: Motion) -> Iterator[Finding]:
     names, intervals = _summary(motion, torque)
     if names:
         first = joints[names[0]]
+        limit = f"{limits[first.name]:.3g} {'N' if first.kind == 'prismatic' else 'N m'}"
+        if limits[first.name] < _AT_LIMIT * first.effort:
+            limit += f", where the controller clips it; the motor has {first.effort:.3g}"
         yield Finding(
             "saturation",
             intervals[0][0],
             "The motors ran out of torque" if names[1:] else "A motor ran out of torque",
             f"{listed(names)} stayed at the limit {occasions(intervals)}. The limit of "
-            f"{first.name} is {first.effort:.3g} {'N' if first.kind == 'prismatic' else 'N m'}.",
+            f"{first.name} is {limit}.",
             "Ask for less: lower control.max_acceleration, or raise control.R_diag for softer "
             "gains. If the motor can give more, raise its effort limit in the robot file."
             if motion.robot.wheels
@@ -74,7 +91,8 @@ def find_saturation(motion: Motion) -> Iterator[Finding]:
             intervals[0][0],
             "The motors ran out of speed" if names[1:] else "A motor ran out of speed",
             f"{listed(names)} stayed at the speed limit {occasions(intervals)}. The limit of "
-            f"{first.name} is {first.velocity:.3g} {'m' if first.kind == 'prismatic' else 'rad'}/s.",
+            f"{first.name} is {first.velocity:.3g} "
+            f"{'m/s' if first.kind == 'prismatic' else 'rad/s'}.",
             "Move more slowly: a motor at top speed has nothing left to catch a fall with. If it "
             "can go faster, raise its velocity limit in the robot file.",
             intervals,

@@ -59,7 +59,9 @@ def find_slip(motion: Motion) -> Iterator[Finding]:
     odometry = _Odometry(motion)
     time, second = motion.time[odometry.rows], round(1 / odometry.step)
     flying = moving_mean(odometry.force[:, 2], 3) < 0.4 * GRAVITY
-    doubtful = maximum_filter1d(flying, second | 1)
+    # From just before take-off until the landing has died down.
+    width = second // 2 | 1
+    doubtful = maximum_filter1d(flying, width, origin=max(width // 2 - 2, 0))
     doubtful |= moving_mean(1.0 - motion.armed[odometry.rows], 5) > 1e-9
     doubtful[_LOOK_BACK:] |= doubtful[:-_LOOK_BACK].copy()
     least = _SLIP * np.sqrt(GRAVITY * com_height(motion.robot))

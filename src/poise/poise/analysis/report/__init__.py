@@ -74,7 +74,7 @@ def write_report(
         path.write_text(page_of(diagnosis), encoding="utf-8", errors="replace")
     except OSError as error:
         raise PoiseError(
-            f"Can't write {error.filename or path}: {error.strerror}. Give another place with --out."
+            f"Can't write {error.filename or path}: {error.strerror}. Give another with --out."
         ) from error
     if csv is not None:
         write_csv(motion, csv)

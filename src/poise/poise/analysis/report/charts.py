@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import welch
-from scipy.spatial.transform import Rotation
 
 from poise.analysis.diagnosis import Diagnosis
 from poise.analysis.motion import Motion
@@ -86,8 +85,9 @@ class Charts:
     def _state(self) -> Iterator[Chart]:
         motion, section, thin = self._motion, "State against goal", self._thin
         roll, pitch = (thin(np.degrees(angle)) for angle in motion.tilt)
-        lines = [Line("pitch", pitch), Line("roll", roll), *self._true_tilt()]
-        yield Chart(section, "Tilt", "°", lines)
+        truth = Line("true pitch", np.degrees(motion.true_tilt(self.time)[1]), like="pitch")
+        lines = [Line("pitch", pitch), Line("roll", roll), truth]
+        yield Chart(section, "Tilt", "degrees", lines)
         lines = [
             Line("forward", thin(motion.speed())),
             Line("goal", thin(motion.goal("forward")), like="forward"),
@@ -99,15 +99,6 @@ class Charts:
         goal = Line("goal", thin(motion.goal("turn")), like="turn")
         yield Chart(section, "Turn rate", "rad/s", [Line("turn", thin(motion.turn())), goal])
         yield from self._height(section)
-
-    def _true_tilt(self) -> Iterator[Line]:
-        if truth := self._motion.recording.series.get("truth"):
-            quaternions = truth.table(self.time, "pose.pose.orientation", "xyzw", hold=True)
-            if np.all(np.linalg.norm(quaternions, axis=1) > 0.5):
-                up = Rotation.from_quat(quaternions).as_matrix()[:, 2]
-                forward, left, upward = (up @ self._motion.robot.root_from_body).T
-                pitch = np.arctan2(-forward, np.hypot(left, upward))
-                yield Line("true pitch", np.degrees(pitch), like="pitch")
 
     def _height(self, section: str) -> Iterator[Chart]:
         robot = self._motion.robot

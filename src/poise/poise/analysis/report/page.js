@@ -55,7 +55,7 @@ function layoutOf(chart) {
     });
   }
   return {
-    margin: { l: 62, r: 175, t: 12, b: 40, autoexpand: false },
+    margin: { l: 62, r: 195, t: 12, b: 40, autoexpand: false },
     font: { family: "system-ui, sans-serif", size: 12, color: "#1d2733" },
     xaxis: {
       ...axis, ...scale, hoverformat: ".3~f", title: { text: X_TITLES[chart.axis] },

@@ -1,0 +1,91 @@
+"""The page's controls for driving and pushing the robot."""
+
+from collections import deque
+from functools import partial
+
+import numpy as np
+import viser
+
+from poise.analysis.postures import com_height
+from poise.arrays import GRAVITY, Array
+from poise.description.robot import Robot
+from poise.signals import Goal
+
+_PUSHES = {"Forward": (1, 0, 0), "Back": (-1, 0, 0), "Left": (0, 1, 0), "Right": (0, -1, 0)}
+_KEYS = {"I": ("forward", 1), "K": ("forward", -1), "J": ("turn", 1), "L": ("turn", -1)}
+"""W, A, S, D and the arrows move viser's camera."""
+
+
+def _round(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
+class Driving:
+    """Sliders and keys that set a goal, and buttons that push. Their callbacks run in threads.
+
+    Attributes:
+        goal: ``None`` until a control is touched.
+        pushes: Impulses in N s that wait to be applied: forward, left and up.
+    """
+
+    def __init__(self, gui: viser.GuiApi, robot: Robot) -> None:
+        self.goal: Goal | None = None
+        self.pushes: deque[Array] = deque()
+        self._sliders: dict[str, viser.GuiSliderHandle[float]] = {}
+        natural_speed = float(np.sqrt(GRAVITY * com_height(robot)))
+        with gui.add_folder("Drive"):
+            self._add_drive(gui, robot, natural_speed)
+        with gui.add_folder("Push"):
+            # Feet give far less to push against than wheels that can run after the body.
+            largest = _round(robot.mass * natural_speed * (1.0 if robot.wheels else 0.3))
+            self._impulse = gui.add_slider("Impulse, N s", 0.0, largest, largest / 100, largest / 5)
+            gui.add_button_group("Towards", list(_PUSHES)).on_click(
+                lambda event: self._push(event.target.value)
+            )
+
+    def _add_drive(self, gui: viser.GuiApi, robot: Robot, natural_speed: float) -> None:
+        control = robot.settings.control
+        speed = _round(control.max_speed or natural_speed * (1.0 if robot.wheels else 0.2))
+        turn = _round(control.max_turn or (3.0 if robot.wheels else 1.0))
+        sliders = {
+            "forward": ("Forward, m/s", -speed, speed, 0.0),
+            "turn": ("Turn left, rad/s", -turn, turn, 0.0),
+        }
+        if legs := robot.legs:
+            sliders["height"] = ("Height, m", legs.min_height, legs.max_height, legs.height)
+        if robot.humanoid:
+            height, leg = float(robot.stance.base_position[2]), robot.humanoid.leg_length
+            sliders["lateral"] = ("Left, m/s", -speed / 2, speed / 2, 0.0)
+            sliders["height"] = ("Height, m", height - 0.25 * leg, height + 0.03 * leg, height)
+        for name, (label, *values) in sliders.items():
+            low, high, start = (round(value, 3) for value in values)
+            step = 0.001 if name == "height" else 0.01
+            self._sliders[name] = gui.add_slider(label, low, high, step, start)
+            self._sliders[name].on_update(lambda _: self._read())
+        gui.add_button(
+            "Stop", hint="I and K change the speed, J and L the turn, and O stops."
+        ).on_click(lambda _: self.halt())
+        gui.add_command("Stop", hotkey="O").on_trigger(lambda _: self.halt())
+        for key, (name, sign) in _KEYS.items():
+            label = f"{'More' if sign > 0 else 'Less'} {name}"
+            command = gui.add_command(label, hotkey=key)  # type: ignore[arg-type]
+            command.on_trigger(partial(self._nudge, name, sign))
+
+    def _read(self) -> None:
+        self.goal = Goal(**{name: float(slider.value) for name, slider in self._sliders.items()})  # type: ignore[arg-type]
+
+    def _nudge(self, name: str, sign: int, _: object) -> None:
+        slider = self._sliders[name]
+        slider.value = round(
+            min(max(slider.value + sign * slider.max / 5, slider.min), slider.max), 3
+        )
+
+    def _push(self, direction: str) -> None:
+        self.pushes.append(self._impulse.value * np.array(_PUSHES[direction], float))
+
+    def halt(self) -> None:
+        """Set every speed to zero."""
+        for name, slider in self._sliders.items():
+            if name != "height":
+                slider.value = 0.0
+        self._read()

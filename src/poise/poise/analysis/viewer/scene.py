@@ -1,0 +1,84 @@
+"""The robot and the ground in a viser page."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+import pinocchio as pin
+import viser
+
+from poise.analysis.meshes import coarsened, parts_of
+from poise.analysis.postures import com_height
+from poise.arrays import Array
+from poise.description.robot import Robot
+from poise.ticks import Truth
+
+Box: TypeAlias = tuple[Sequence[float], Array, Sequence[float]]
+"""Its three edges in m, its pose in the world (4, 4), and its red, green and blue from 0 to 1."""
+
+_FACES = 20_000
+"""For each shape."""
+
+
+def _place(node: viser.SceneNodeHandle, pose: Array) -> None:
+    node.wxyz = np.roll(pin.Quaternion(np.ascontiguousarray(pose[:3, :3])).coeffs(), 1)
+    node.position = pose[:3, 3]
+
+
+def _bytes(colour: Sequence[float]) -> tuple[int, int, int]:
+    red, green, blue = (round(255 * min(max(part, 0), 1)) for part in colour[:3])
+    return red, green, blue
+
+
+class Scene:
+    """The world slides under the camera, so that the robot stays in view wherever it drives."""
+
+    def __init__(self, server: viser.ViserServer, robot: Robot, ground: Sequence[Box]) -> None:
+        scene, size, tree = server.scene, com_height(robot), robot.tree
+        self._server, self._tree = server, tree
+        server.initial_camera.position = (2.0 * size, -3.2 * size, 1.9 * size)
+        server.initial_camera.look_at = (0.0, 0.0, 0.8 * size)
+        server.initial_camera.fov = np.radians(45)
+        self._world = scene.add_frame("/world", show_axes=False)
+        self._centre: Array | None = None
+        scene.add_grid(
+            "/world/floor",
+            200,
+            200,
+            cell_size=0.1 if size < 0.4 else 0.25,
+            section_color=(170, 178, 188),
+            infinite_grid=True,
+            fade_distance=30 * size,
+        )
+        for number, (edges, pose, colour) in enumerate(ground):
+            box = scene.add_box(f"/world/box{number}", _bytes(colour), np.array(edges))
+            _place(box, pose)
+        # Nodes are numbered, since a slash in a link's name would be taken for a path.
+        self._links = {tree.root: scene.add_frame("/world/robot", show_axes=False)}
+        for number, joint in enumerate(tree.joints.values()):
+            path = f"{self._links[joint.parent].name}/{number}"
+            self._links[joint.child] = scene.add_frame(path, show_axes=False)
+            _place(self._links[joint.child], joint.pose_in_parent)
+        for number, part in enumerate(parts_of(tree)):
+            mesh = coarsened(part.mesh, _FACES)
+            scene.add_mesh_simple(
+                f"{self._links[part.link].name}/shape{number}",
+                mesh.vertices,
+                mesh.faces,
+                color=_bytes(part.colour),
+                flat_shading=True,
+                side="double",
+            )
+
+    def show(self, truth: Truth) -> None:
+        """Move everything to where the simulator has it."""
+        root, position = self._links[self._tree.root], truth.base.position
+        centre = position if self._centre is None else self._centre
+        # The camera trails a little, which lets a push be seen.
+        self._centre = centre + 0.15 * (position - centre)
+        with self._server.atomic():
+            self._world.position = self._centre * [-1, -1, 0]
+            root.position, root.wxyz = position, np.roll(truth.base.orientation, 1)
+            for name in self._tree.movable:
+                joint = self._tree.joints[name]
+                _place(self._links[joint.child], joint.child_in_parent(truth.joint_positions[name]))
