@@ -86,7 +86,7 @@ def make_bodies(robot: Robot, scenario: Scenario) -> Bodies:
             links[name] = replace(links[name], collisions=kept)
             warnings.append(
                 f"Collision shapes of '{name}' would touch the ground at a lean of under 2 "
-                "degrees, as training wheels do. They are left out of the simulation."
+                "degrees, so that the robot could not balance. They are left out of the simulation."
             )
     bodies = Bodies(
         Tree(tree.name, tree.root, links, joints), frames, (supports[0], supports[1]), (*warnings,)
@@ -103,7 +103,7 @@ def _merged(name: str, parts: list[tuple[Link, Array]], robot_mass: float) -> Li
     total = pin.Inertia.Zero()
     for link, pose in parts:
         if link.mass > 0:
-            total += pin.SE3(pose).act(pin.Inertia(link.mass, link.com, link.inertia))
+            total += pin.SE3(pose).act(link.spatial_inertia())
     collisions = [_moved(shape, pose) for link, pose in parts for shape in link.collisions]
     frictions = [link.friction for link, _ in parts if link.friction is not None]
     return physical(

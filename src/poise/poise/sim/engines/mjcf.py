@@ -1,7 +1,6 @@
 """Write a world as MJCF. Parts are numbered, so a URDF's names may hold any characters."""
 
 import math
-from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -11,19 +10,13 @@ from poise.arrays import GRAVITY, Array
 from poise.description.shapes import mesh_of
 from poise.description.tree import Joint, Link, Shape
 from poise.sim.colliders import outline
+from poise.sim.engines.xml_text import ANY_FRICTION, GREY, text
 from poise.sim.world import World
-
-_ANY_FRICTION = 100.0  # Of a link that names none: the ground's decides.
-_GREY = (0.7, 0.7, 0.75, 1.0)
-
-
-def _text(values: Iterable[float]) -> str:
-    return " ".join(repr(float(value)) for value in values)
 
 
 def _placed(pose: Array) -> dict[str, str]:
     x, y, z, *turn, w = pin.SE3ToXYZQUAT(pin.SE3(pose))
-    return {"pos": _text((x, y, z)), "quat": _text((w, *turn))}
+    return {"pos": text((x, y, z)), "quat": text((w, *turn))}
 
 
 def to_mjcf(world: World) -> str:
@@ -38,8 +31,8 @@ class _Writer:
         self._assets = SubElement(self._model, "asset")
         self._joint_names = {name: f"joint{i}" for i, name in enumerate(world.tree.joints)}
         # As stiff as MuJoCo allows. Its defaults would let loops gape and joint friction creep.
-        self._stiff = _text((2 * world.step, 1))
-        frictions = {slab.friction for slab in world.slabs} | {_ANY_FRICTION}
+        self._stiff = text((2 * world.step, 1))
+        frictions = {slab.friction for slab in world.slabs} | {ANY_FRICTION}
         frictions |= {k.friction for k in world.tree.links.values() if k.friction is not None}
         self._frictions = sorted(frictions, reverse=True)
 
@@ -50,7 +43,7 @@ class _Writer:
             model,
             "option",
             timestep=repr(world.step),
-            gravity=_text((0, 0, -GRAVITY)),
+            gravity=text((0, 0, -GRAVITY)),
             integrator="implicitfast",
             cone="elliptic",
             impratio="10",
@@ -94,7 +87,7 @@ class _Writer:
                 "geom",
                 _placed(slab.pose) | self._contact(slab.friction),
                 type="plane" if slab.endless else "box",
-                size="0 0 1" if slab.endless else _text(np.divide(slab.size, 2)),
+                size="0 0 1" if slab.endless else text(np.divide(slab.size, 2)),
                 contype="0",
                 material="floor",
             )
@@ -105,7 +98,7 @@ class _Writer:
             "joint",
             name=self._joint_names[joint.name],
             type="slide" if joint.kind == "prismatic" else "hinge",
-            axis=_text(joint.axis),
+            axis=text(joint.axis),
             damping=repr(float(joint.damping)),
             frictionloss=repr(float(joint.friction)),
             armature=repr(float(joint.rotor_inertia)),
@@ -116,35 +109,35 @@ class _Writer:
         )
         if math.isfinite(joint.lower) or math.isfinite(joint.upper):
             lower, upper = np.clip((joint.lower, joint.upper), -1e9, 1e9)
-            element.set("range", _text((lower, max(upper, lower + 1e-6))))
+            element.set("range", text((lower, max(upper, lower + 1e-6))))
 
     def _add_link(self, body: Element, link: Link) -> None:
         moments, axes = np.linalg.eigh(link.inertia)
         moments[2] = min(moments[2], moments[0] + moments[1])  # Rounding may break a flat body.
         frame = pin.SE3(axes * np.linalg.det(axes), link.com).homogeneous
         SubElement(
-            body, "inertial", _placed(frame), mass=repr(link.mass), diaginertia=_text(moments)
+            body, "inertial", _placed(frame), mass=repr(link.mass), diaginertia=text(moments)
         )
-        contact = self._contact(_ANY_FRICTION if link.friction is None else link.friction)
+        contact = self._contact(ANY_FRICTION if link.friction is None else link.friction)
         visuals = link.visuals if self._world.gui else ()
         for shape in link.collisions:
             geom = self._add_shape(body, shape, contact | {"group": "3" if visuals else "0"})
             if shape.kind == "mesh":
-                self._add_mesh(geom, vertex=_text(outline(shape).flat))
+                self._add_mesh(geom, vertex=text(outline(shape).flat))
         for shape in visuals:
             geom = self._add_shape(body, shape, {"contype": "0"})
             if shape.kind == "mesh":
                 mesh = mesh_of(shape)
                 geom.attrib |= _placed(np.eye(4))
                 faces = " ".join(map(str, mesh.faces.flat))
-                self._add_mesh(geom, vertex=_text(mesh.vertices.flat), face=faces, inertia="shell")
+                self._add_mesh(geom, vertex=text(mesh.vertices.flat), face=faces, inertia="shell")
 
     def _add_shape(self, body: Element, shape: Shape, more: dict[str, str]) -> Element:
         geom = SubElement(body, "geom", _placed(shape.pose_in_link) | more, type=shape.kind)
-        geom.attrib |= {"conaffinity": "0", "rgba": _text(shape.colour or _GREY)}
+        geom.attrib |= {"conaffinity": "0", "rgba": text(shape.colour or GREY)}
         halves = {"box": (0.5, 0.5, 0.5), "cylinder": (1, 0.5), "sphere": (1,)}
         if shape.kind != "mesh":
-            geom.set("size", _text(np.maximum(np.multiply(shape.size, halves[shape.kind]), 1e-5)))
+            geom.set("size", text(np.maximum(np.multiply(shape.size, halves[shape.kind]), 1e-5)))
         return geom
 
     def _add_mesh(self, geom: Element, **attributes: str) -> None:
@@ -155,8 +148,8 @@ class _Writer:
     def _add_equalities(self, bodies: dict[str, Element]) -> None:
         equalities = SubElement(self._model, "equality")
         for index, loop in enumerate(self._world.tree.loops):
-            SubElement(bodies[loop.link_a], "site", name=f"a{index}", pos=_text(loop.point_in_a))
-            SubElement(bodies[loop.link_b], "site", name=f"b{index}", pos=_text(loop.point_in_b))
+            SubElement(bodies[loop.link_a], "site", name=f"a{index}", pos=text(loop.point_in_a))
+            SubElement(bodies[loop.link_b], "site", name=f"b{index}", pos=text(loop.point_in_b))
             SubElement(equalities, "connect", site1=f"a{index}", site2=f"b{index}")
         for name, joint in self._world.tree.joints.items():
             if mimic := joint.mimic:
@@ -165,5 +158,5 @@ class _Writer:
                     "joint",
                     joint1=self._joint_names[name],
                     joint2=self._joint_names[mimic.leader],
-                    polycoef=_text((mimic.offset, mimic.multiplier, 0, 0, 0)),
+                    polycoef=text((mimic.offset, mimic.multiplier, 0, 0, 0)),
                 )

@@ -12,7 +12,7 @@ from poise.sim.world import World
 
 
 class MujocoEngine:
-    """An ``Engine``. The motors' law runs inside MuJoCo, which integrates its damping implicitly."""
+    """An ``Engine``. The motors' law runs inside MuJoCo, which integrates it implicitly."""
 
     def __init__(self, world: World) -> None:
         try:

@@ -1,8 +1,13 @@
 """The engines' own windows."""
 
 import os
+import shutil
+import signal
+import subprocess
 import sys
 import time
+import weakref
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -46,3 +51,27 @@ class MujocoWindow:
     def close(self) -> None:
         """Close the window."""
         self._viewer.close()
+
+
+class GazeboWindow:
+    """Gazebo's client, which finds the server in this process over Gazebo's transport."""
+
+    def __init__(self) -> None:
+        require_display()
+        if not shutil.which("gz"):
+            raise PoiseError(
+                "The gz command is not installed. Install it, or leave the window off."
+            )
+        # The command is a script that starts the client, so they get a group to be ended by.
+        self._process = subprocess.Popen(["gz", "sim", "-g"], start_new_session=True)
+        self._finalizer = weakref.finalize(self, _end_group, self._process)
+
+    def close(self) -> None:
+        """Close the window."""
+        self._finalizer()
+
+
+def _end_group(process: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
