@@ -12,7 +12,7 @@ from poise.control.whole_body.qp.tasks import FrameTask, Sole, Task
 from poise.dynamics.inputs import LARGEST
 
 NOTICEABLE = 1e-3
-MOST_NAMED = 4
+MOST_NAMED = 3
 CONE_LIMITS = (
     *["least normal force"],
     *["friction"] * 4,
@@ -67,10 +67,10 @@ def bad_setting(tasks: Iterable[Task], tables: Tables, joint_names: Sequence[str
     return "The known_force is not finite."
 
 
-def unsolved(outcome: int, cap: int) -> str:
+def unsolved(outcome: int) -> str:
     """Say how an attempt ended."""
     if outcome == layout.CAPPED:
-        return f"The solver reached its cap of {cap} iterations."
+        return "The solver reached its cap on iterations."
     if outcome == layout.INFEASIBLE:
         return "The limits conflict."
     return "The solver lost precision: the weights or the state span too many powers of ten."

@@ -69,6 +69,7 @@ class Kinematics:
         self.com_drift, self.momentum_drift = terms.centroid[9:].reshape(2, 3)
         self.com_jacobian, self.momentum_jacobian = terms.centroid_jacobian.reshape(2, 3, -1)
         self.mass_matrix, self.bias = terms.mass_matrix, terms.bias
+        self.q[6] = 1.0
         self._show_frames(0)
 
         self._compute: Callable[[], bool]
@@ -78,6 +79,7 @@ class Kinematics:
             self._compute = bind_terms(self._skeleton, terms)
         else:
             self._compute = PlainTerms(model, self._skeleton, terms)
+        self._compute()
 
     def add_frame(self, link: str, pose_in_link: Array | None = None) -> int:
         """Follow a frame fixed to a link, given as a 4x4 pose, and return its index."""
@@ -95,6 +97,8 @@ class Kinematics:
         self._skeleton.frame_bodies[index] = frame.parentJoint - 1
         self._skeleton.frame_placements[index] = flat_pose(frame.placement.homogeneous @ pose)
         self._show_frames(index + 1)
+        self.rotations[index] = np.eye(3)
+        self._compute()
         return index
 
     def update(self, q: Numbers, v: Numbers) -> bool:

@@ -58,7 +58,8 @@ class WholeBodyQP(Views):
     """Floating-base inverse dynamics that does its tasks as well as the limits allow.
 
     Anything that has to be compiled is compiled, or loaded from the cache, right here. Where an
-    ``add_`` method takes ``damping=None``, the task is critically damped.
+    ``add_`` method takes ``damping=None``, the task is critically damped. A new task's target is
+    where its subject was at the last solve or ``kinematics.update``.
 
     Args:
         joint_names: The driven joints. ``Kinematics`` describes the state and ``locked``.
@@ -173,7 +174,9 @@ class WholeBodyQP(Views):
         name: str = "com",
     ) -> Task:
         """Add a task on the centre of mass, in world axes."""
-        return self._enter(self._new_task(name, 3), tables.COM, weight, stiffness, damping)
+        task = self._new_task(name, 3)
+        task.position = self.kinematics.com
+        return self._enter(task, tables.COM, weight, stiffness, damping)
 
     def add_momentum_task(
         self, weight: ArrayLike = 1.0, damping: ArrayLike = 10.0, name: str = "momentum"
@@ -246,11 +249,11 @@ class WholeBodyQP(Views):
             self._assemble(level)
             if not (last := self._solve(cap)):
                 solution.status = "relaxed"
-                solution.message = conflicts.unsolved(outcome, cap) + conflicts.broken(
+                solution.message = conflicts.unsolved(outcome) + conflicts.broken(
                     asked, self.tasks.values(), self.kinematics, self._tables, problem, self._answer
                 )
                 return
-        self._fail(conflicts.unsolved(last, cap))
+        self._fail(conflicts.unsolved(last))
 
     def _fail(self, message: str) -> Solution:
         answer, solution = self._answer, self._solution

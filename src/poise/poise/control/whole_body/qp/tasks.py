@@ -112,7 +112,7 @@ class FrameTask(Task):
         super().__init__(name, settings, error, tables.POSE_SIZE)
         self.frame, self._pose = frame, pose
         self.rotation = settings[3:12].reshape(3, 3)
-        self.rotation = np.eye(3)
+        self.hold()
 
     def hold(self) -> None:
         """Aim to rest where the frame was at the last solve or ``kinematics.update``."""

@@ -130,15 +130,19 @@ def _by_proxsuite(
     # A new solver each time, since one that has failed spoils the next solve too.
     proxqp, size = proxsuite.proxqp, normals.shape[1]
     solver = proxqp.dense.QP(size, 0, len(upper))
-    solver.settings.eps_abs, solver.settings.eps_primal_inf = 1e-8, 1e-9
+    # The thin cone of a narrow foot needs stiffer penalties than the defaults allow.
+    solver.settings.mu_min_in, solver.settings.mu_max_in_inv = 1e-12, 1e12
+    solver.settings.eps_abs, solver.settings.eps_primal_inf = 1e-11, 1e-12
     solver.settings.max_iter = solver.settings.max_iter_in = min(cap, 30)
-    solver.init(np.eye(size), np.zeros(size), None, None, normals, lower, upper, False)
+    unit = max(lower.max(), -upper.min(), 1.0)
+    limits = normals, lower / unit, upper / unit
+    solver.init(np.eye(size), np.zeros(size), None, None, *limits, False, mu_in=1e-5)
     solver.solve()
     outcomes = {
         proxqp.QPSolverOutput.PROXQP_SOLVED: layout.SOLVED,
         proxqp.QPSolverOutput.PROXQP_MAX_ITER_REACHED: layout.CAPPED,
     }
-    return outcomes.get(solver.results.info.status, layout.INFEASIBLE), np.array(solver.results.x)
+    return outcomes.get(solver.results.info.status, layout.INFEASIBLE), unit * solver.results.x
 
 
 SOLVERS: dict[str, Nearest] = {"daqp": _by_daqp, "proxsuite": _by_proxsuite}
