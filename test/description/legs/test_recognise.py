@@ -342,3 +342,23 @@ def changed(kind, name, **changes):
 )
 def test_a_leg_that_cannot_be_understood_is_refused_by_name(leg, settings, expected):
     assert re.search(expected, refusal(legged_urdf(leg), **settings))
+
+
+def test_legs_that_cannot_reach_under_a_level_body_stand_pitched_and_say_so():
+    robot = legged_robot(changed("telescopic", "thigh", limits=(-0.05, 0.05)), ahead=0.08)
+    assert not robot.legs.swings
+    assert robot.legs.pitch < -0.1
+    assert "'left_thigh_joint', 'right_thigh_joint' are held still" in robot.legs.warnings[0]
+    assert_stands(robot)
+
+
+def test_a_waist_above_both_legs_is_driven_but_no_leg_joint():
+    torso = """<link name="torso"><inertial><mass value="2"/>
+        <inertia ixx=".01" iyy=".01" izz=".01" ixy="0" ixz="0" iyz="0"/></inertial></link>
+        <joint name="waist" type="revolute"><parent link="torso"/><child link="base"/>
+        <origin xyz="0 0 -0.2"/><axis xyz="0 0 1"/>
+        <limit lower="-1" upper="1" effort="20" velocity="10"/></joint></robot>"""
+    robot = robot_from(legged_urdf("five_bar").replace("</robot>", torso))
+    assert "waist" in robot.joint_names
+    assert set(robot.legs.actuated) == set(joints_of("thigh", "crank"))
+    assert_stands(robot)

@@ -115,7 +115,8 @@ def _carried_joints(description: Description, wheels: Wheels) -> dict[str, float
     tree, chosen = description.tree, description.settings.actuated_joints
     ends = [wheels.left.link, wheels.right.link]
     ends += [link for loop in tree.loops for link in (loop.link_a, loop.link_b)]
-    in_legs = {joint.name for link in ends for joint in tree.chain(link)}
+    chains = [{joint.name for joint in tree.chain(link)} for link in ends]
+    in_legs = set().union(*chains) - (chains[0] & chains[1])  # Both legs may hang from a waist.
     poses, size, efforts = tree.poses(), extent(tree), {}
     for name in tree.movable:
         joint = tree.joints[name]

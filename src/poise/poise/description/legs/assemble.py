@@ -25,10 +25,15 @@ GOOD_SPAN = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
-    """A leg and the way of standing that was chosen for it."""
+    """A leg and the way of standing that was chosen for it.
+
+    Attributes:
+        demoted: Whether it has the motors to swing, but can stand only if one of them is held.
+    """
 
     loaded: LoadedLeg
     workspace: Workspace
+    demoted: bool
 
 
 def assemble(
@@ -77,7 +82,10 @@ def assemble(
             score *= 1.0 if knee in (None, space.knee) else 1e-3
             # Only a clear gain outweighs the order in which the choices come.
             if score > 1.2 * best_score:
-                best, best_score = Assembly(loaded, space), score
+                best, best_score = (
+                    Assembly(loaded, space, len(working) < min(2, len(planar))),
+                    score,
+                )
             if settled:
                 break
     if best is None:

@@ -77,12 +77,13 @@ def state_at(linkage: Linkage, positions: list[float], rates: Sequence[float]) -
     placed, closures = solved
     row = add_point([0j] * len(linkage.carrier), 1.0, linkage.wheel, linkage, placed)
     moment, swinging = moment_row(linkage, placed)
-    carrier_angle, *carrier = linkage.carrier
-    carrier_angle += sum(map(mul, carrier, positions))
+    carrier = list(linkage.carrier)
+    carrier_angle = carrier[0] + sum(map(mul, carrier[1:], positions))
     if closures:
         eliminate(row, closures)
         eliminate(moment, closures)
-        carrier = [entry.real for entry in eliminate([0j, *carrier], closures)[1:]]
+        eliminate(carrier, closures)
+    del carrier[0]
     wheel = row.pop(0) or -1e-12 + 0j
     length = abs(wheel)
     along, around = [], []

@@ -13,11 +13,14 @@ NumPy or Pinocchio calls, and which C99 can follow line by line.
 from cmath import rect
 from collections.abc import Sequence
 from operator import mul
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 Row: TypeAlias = list[complex]
+Placement: TypeAlias = tuple[list[complex], list[complex]]
+"""Each bar's pivot, and its rotation from the drawn pose; entry 0 is the robot's body."""
+_Entry = TypeVar("_Entry", float, complex)
 
-SETTLED = 1e-4
+SETTLED = 5e-4
 """A Newton step below this, in rad or m, is the last: it leaves an error of about its square."""
 NEWTON_STEPS = 8
 LONGEST_STEP = 0.5
@@ -101,13 +104,6 @@ class Closure(NamedTuple):
     transmission: float
 
 
-class Placement(NamedTuple):
-    """Each bar's pivot, and its rotation from the drawn pose; entry 0 is the robot's body."""
-
-    pivots: list[complex]
-    turns: list[complex]
-
-
 def place(linkage: Linkage, variables: Sequence[float]) -> Placement:
     """Return where the bars lie, whether or not the loops are closed."""
     pivots, turns = [0j], [1 + 0j]
@@ -116,7 +112,7 @@ def place(linkage: Linkage, variables: Sequence[float]) -> Placement:
         turn = turns[parent]
         pivots.append(pivots[parent] + turn * (offset + slide * moved if slide else offset))
         turns.append(turn * rect(1.0, spin * moved))
-    return Placement(pivots, turns)
+    return pivots, turns
 
 
 def add_point(row: Row, sign: float, point: Point, linkage: Linkage, placed: Placement) -> Row:
@@ -128,11 +124,10 @@ def add_point(row: Row, sign: float, point: Point, linkage: Linkage, placed: Pla
     row[0] += sign * where
     quarter = sign * 1j
     for index in path:
-        joint = bars[index - 1]
-        motion = quarter * joint.spin * (where - pivots[index])
-        if joint.slide:
-            motion += sign * turns[index] * joint.slide
-        row[joint.variable + 1] += motion
+        _, variable, _, _, spin, slide, _, _, _, _ = bars[index - 1]
+        row[variable + 1] += quarter * spin * (where - pivots[index])
+        if slide:
+            row[variable + 1] += sign * turns[index] * slide
     return row
 
 
@@ -161,7 +156,7 @@ def moment_row(linkage: Linkage, placed: Placement) -> tuple[Row, complex]:
     return row, swinging
 
 
-def eliminate(row: Row, closures: Sequence[Closure]) -> Row:
+def eliminate(row: list[_Entry], closures: Sequence[Closure]) -> list[_Entry]:
     """Return a row with the closed loops' passive variables removed. The given row is used up."""
     for first, second, _ in closures:
         b = row.pop()
@@ -182,8 +177,8 @@ def closure_of(gap: Row) -> Closure | None:
     """Solve a gap's row for its last two variables, or return ``None`` if it is singular."""
     b = gap.pop()
     a = gap.pop().conjugate()
-    determinant = (a * b).imag
-    scale = abs(a * b)
+    product = a * b
+    determinant, scale = product.imag, abs(product)
     if not abs(determinant) > 1e-6 * scale + 1e-12:
         return None
     a, b = a / -determinant, b.conjugate() / determinant

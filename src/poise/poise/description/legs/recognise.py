@@ -140,6 +140,14 @@ def _doubts(sides: Sequence[Assembly], settings: LegSettings) -> list[str]:
             "At every leg length something other than a wheel is at the ground. Check the "
             "collision shapes."
         )
+    legs = [side.loaded.leg for side in sides]
+    if stuck := [name for side in sides if side.demoted for name in side.loaded.leg.held]:
+        doubts.append(
+            f"Within their limits the legs can't put the wheels under a level body, so "
+            f"{listed(stuck)} are held still, only "
+            f"{listed(leg.motors[leg.working[0]] for leg in legs)} set the height, and the body "
+            "pitches to balance. Check the joint limits and the body's centre of mass."
+        )
     if settings.knee and any(side.workspace.knee != settings.knee for side in sides):
         doubts.append(
             f"legs.knee is ignored: the legs have no stance with the knee {settings.knee}."

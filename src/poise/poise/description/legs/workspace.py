@@ -127,7 +127,7 @@ def find_workspace(
     if (run := _longest_run(usable & ample)).sum() >= 0.7 * usable.sum():
         usable = run
     middle = branch.nearest(float(lengths[usable].mean()))
-    hinge = place(leg.linkage, middle.positions).pivots[leg.linkage.wheel.bar]
+    hinge = place(leg.linkage, middle.positions)[0][leg.linkage.wheel.bar]
     return Workspace(
         branch,
         (float(lengths[reachable][0]), float(lengths[reachable][-1])),
