@@ -20,6 +20,7 @@ from poise.sim.terrain import Terrain
 from poise.sim.world import start_frame
 
 _GOAL_FIELDS = ("forward", "lateral", "turn", "height", "jump", "weight_shift")
+_LIFTED = 0.005  # In m.
 _SQUARE = np.array(list(product((-1.0, 1.0), repeat=2)))
 
 
@@ -55,6 +56,7 @@ class Channels:
         self._motors = [robot.tree.movable.index(name) for name in robot.joint_names]
         self._origin: Array | None = None
         self._last: Array | None = None
+        self._steps, self._lifted = 0, [True, True]
 
     def restart(self) -> None:
         """Take the next tick as being at rest, however far it is from the last."""
@@ -106,6 +108,7 @@ class Channels:
                 found |= self._legs(poses, ends, body)
         else:
             found |= self._limbs(poses, batch.goals, yaw)
+            found["steps"] = self._count_steps(found["left_clearance"], found["right_clearance"])
         if tree.loops:
             gaps = [
                 _carried(poses[loop.link_a], loop.point_in_a)
@@ -191,6 +194,11 @@ class Channels:
             "height": poses[self._robot.tree.root][:, 2, 3] - floor,
             "foot_gap": np.maximum(_gap(soles, halves), _gap(soles[::-1], halves[::-1])),
         }
+        links = self._bodies.tree.links
+        com = sum(link.mass * _carried(poses[name], link.com) for name, link in links.items())
+        across = soles[0][:, :2, 3] - soles[1][:, :2, 3]
+        from_right = (com / self._bodies.tree.mass - soles[1][:, :3, 3])[:, :2]
+        found["weight_shift"] = 2 * (from_right * across).sum(axis=1) / (across**2).sum(axis=1) - 1
         middle = (soles[0][:, :3, 3] + soles[1][:, :3, 3]) / 2
         middle[:, 2] = floor
         heading = Rotation.from_euler("z", yaw[:, None])
@@ -203,6 +211,17 @@ class Channels:
             ]
             found[f"{name}_error"] = np.linalg.norm(reached - wanted, axis=1)
         return found
+
+    def _count_steps(self, left: Array, right: Array) -> Array:
+        """Return how often a foot has left the ground so far."""
+        counts = []
+        for gaps in zip(left.tolist(), right.tolist(), strict=True):
+            for side, gap in enumerate(gaps):
+                lifted = gap > _LIFTED / (4 if self._lifted[side] else 1)
+                self._steps += lifted and not self._lifted[side]
+                self._lifted[side] = lifted
+            counts.append(self._steps)
+        return np.array(counts, dtype=float)
 
 
 def _carried(poses: Array, point: Array) -> Array:

@@ -21,6 +21,22 @@ STANDARD = {
 }
 """What every run reports, where the robot has the channel."""
 
+_UNITS = {
+    "rad": ("roll", "pitch", "yaw", "tilt", "leg_split"),
+    "m/s": ("speed", "lateral", "forward", "wheel_speed"),
+    "rad/s": ("turn",),
+    "of the limit": ("effort",),
+    "": ("steps", "weight_shift"),
+}
+
+
+def unit_of(channel: str) -> str:
+    """Return a channel's unit; that of a loop's own signal is not known."""
+    if channel.startswith("signals."):
+        return ""
+    quantity = channel.removeprefix("goal.").removesuffix("_error")
+    return next((unit for unit, names in _UNITS.items() if quantity in names), "m")
+
 
 def find_channel(channels: Mapping[str, Array], name: str) -> Array:
     """Return a channel, or raise ``PoiseError`` naming those there are."""

@@ -9,6 +9,7 @@ import pinocchio as pin
 
 from poise.description.robot import Robot
 from poise.errors import PoiseError
+from poise.loop import check_rate
 from poise.signals import BaseState, Command, Goal, Sensors
 from poise.sim.bodies import make_bodies
 from poise.sim.disturbances import Disturbances
@@ -53,8 +54,7 @@ class Plant:
             seed: Of the noise and the jitter.
             gui: Whether to show the engine's own window.
         """
-        if not 10 <= rate <= 10_000:
-            raise PoiseError(f"The rate is {rate} Hz. Give one from 10 to 10000.")
+        check_rate(rate)
         if seed < 0:
             raise PoiseError(f"The seed is {seed}. Give a whole number from 0 up.")
         self._scenario, self._engine_name = scenario, engine

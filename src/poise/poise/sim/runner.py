@@ -1,10 +1,10 @@
 """Close the loop around a simulated robot."""
 
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Protocol
 
 from poise.description.robot import Robot
+from poise.loop import ControlLoop
 from poise.signals import Command, Goal, Sensors, Status
 from poise.sim.motors import limp
 from poise.sim.plant import Plant
@@ -53,7 +53,15 @@ class Run:
     @property
     def over(self) -> bool:
         """Whether the time is up, or a fall has ended the run."""
-        return self._plant.done or (self._scenario.stop_at_fall and self.scorer.fell)
+        ended = self._plant.done and self._plant.time > 0
+        return ended or (self._scenario.stop_at_fall and self.scorer.fell)
+
+    def stand_up(self) -> None:
+        """Put the robot back at its start, and arm the loop afresh."""
+        self._plant.reset()
+        self.scorer.restart()
+        self._loop.disarm()
+        self._armed = False
 
     def tick(self, goal: Goal | None = None) -> None:
         """Let one control period pass, towards a goal or else the scenario's."""
@@ -94,10 +102,9 @@ def simulate(
         loop: By default a new ``ControlLoop``. It may be built for a robot that differs.
     """
     scenario = load_scenario(scenario, robot)
+    loop = loop or ControlLoop(robot, rate)
     with Plant(robot, scenario, engine, rate, seed) as plant:
-        loop = loop or import_module("poise.loop").ControlLoop(robot, rate)
         run = Run(robot, scenario, plant, loop, rate, listeners)
-        run.tick()
         while not run.over:
             run.tick()
         return run.scorer.trace()

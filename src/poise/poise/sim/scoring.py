@@ -49,8 +49,7 @@ class Scorer:
         self._time = time
         if self._resets and self._resets[0] <= time:
             self._resets.popleft()
-            self._flush()
-            self._channels.restart()
+            self.restart()
         if (said := (status.mode, status.message)) != self._said:
             self._said = said
             del self._messages[_MOST_MESSAGES - 1 :]
@@ -59,6 +58,11 @@ class Scorer:
         # The first tick goes alone, so that a misspelt channel is refused at once.
         if len(self._pending) >= self._batch_size or not self._ticks:
             self._flush()
+
+    def restart(self) -> None:
+        """Take the next tick as being at rest, after the robot was put back at its start."""
+        self._flush()
+        self._channels.restart()
 
     @property
     def fell(self) -> bool:

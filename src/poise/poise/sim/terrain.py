@@ -40,13 +40,18 @@ class Slab:
         return (self.z[1] - self.z[0]) / (self.x[1] - self.x[0])
 
     @property
-    def pose(self) -> Array:
-        """The middle of the box, or a point of the plane if endless, shape (4, 4)."""
+    def top_pose(self) -> Array:
+        """The middle of the top, with z along its normal, shape (4, 4)."""
         pose = np.eye(4)
         pose[:3, :3] = pin.rpy.rpyToMatrix(0.0, -math.atan(self.gradient), 0.0)
         pose[:3, 3] = np.mean([self.x, self.y, self.z], axis=1)
-        if not self.endless:
-            pose[:3, 3] -= pose[:3, 2] * _THICKNESS / 2
+        return pose
+
+    @property
+    def box_pose(self) -> Array:
+        """The middle of the box, shape (4, 4)."""
+        pose = self.top_pose
+        pose[:3, 3] -= pose[:3, 2] * _THICKNESS / 2
         return pose
 
 

@@ -85,7 +85,8 @@ class _Writer:
             SubElement(
                 scene,
                 "geom",
-                _placed(slab.pose) | self._contact(slab.friction),
+                _placed(slab.top_pose if slab.endless else slab.box_pose)
+                | self._contact(slab.friction),
                 type="plane" if slab.endless else "box",
                 size="0 0 1" if slab.endless else text(np.divide(slab.size, 2)),
                 contype="0",

@@ -93,7 +93,8 @@ class _Writer:
         link = _add(model, "link", name="ground")
         for slab in self._world.slabs:
             for role in ("collision", "visual") if self._world.gui else ("collision",):
-                part = self._add_part(link, role, slab.pose, slab.friction)
+                pose = slab.top_pose if slab.endless else slab.box_pose
+                part = self._add_part(link, role, pose, slab.friction)
                 if slab.endless:
                     _add(part, "geometry/plane/normal", "0 0 1")
                     _add(part, "geometry/plane/size", text(slab.size[:2]))
@@ -176,7 +177,7 @@ class _Writer:
         _add(element, "axis/dynamics/friction", float(joint.friction))
 
     def _add_loop(self, model: Element, name: str, loop: Loop) -> None:
-        """SDF can't close a loop, but a light link on a ball joint can be welded to the far side."""
+        """DART takes no loop from SDF, but can weld a light link on a ball joint to the far end."""
         links = self._world.tree.links[loop.link_a], self._world.tree.links[loop.link_b]
         mass = _PIN_SHARE * min(link.mass for link in links)
         inertia = _PIN_SHARE * min(np.trace(link.inertia) for link in links) * np.eye(3)
