@@ -1,10 +1,10 @@
 """``balance_controller`` and ``whole_body_controller``: a ``ControlLoop`` on topics."""
 
-from poise.loop import ControlLoop
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from poise.errors import PoiseError
+from poise.loop import ControlLoop
 from poise.signals import Command, Sensors
 from poise_nodes.commands import CommandWriter, no_torque
 from poise_nodes.goals import GoalReader
@@ -42,7 +42,6 @@ class ControllerNode(Node):
 
         self._time: int | None = None
         self._command: Command = no_torque(robot)
-        self._mode = ""
         self._idle = True
         self._commands = CommandWriter(self, robot)
         self._goals = GoalReader(self)
@@ -61,25 +60,25 @@ class ControllerNode(Node):
             return
         self._time, self._command = time, self._loop.step(sensors, self._goals.at(time))
         self._commands.publish(self._command, time)
-        if self._reports.wants_status(time) or self._loop.mode != self._mode:
-            self._mode = self._loop.mode
+        if self._reports.wants_status(time):
             self._reports.publish(self._loop.status, sensors, time)
 
     def _report_silence(self) -> None:
         # In lockstep a pause is part of normal running, and time stands still during it.
         if self._idle and not (self._lockstep and self._time is not None):
-            self._reports.publish_mode(self._loop.mode, f"Waiting for {self._sensors.missing()}.")
+            text = f"Waiting for {self._sensors.missing()}."
+            self._reports.publish_mode(self._loop.status.mode, text)
         self._idle = True
 
     def _arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._loop.arm()
-        response.success = self._loop.mode in ("arming", "armed")
-        response.message = self._loop.mode
+        status = self._loop.status
+        response.success, response.message = status.mode in ("arming", "armed"), status.mode
         return response
 
     def _disarm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._loop.disarm()
-        response.success, response.message = True, self._loop.mode
+        response.success, response.message = True, self._loop.status.mode
         return response
 
     def destroy_node(self) -> None:

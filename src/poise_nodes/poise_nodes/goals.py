@@ -90,8 +90,8 @@ class GoalReader:
 class GoalWriter:
     """Publishes each part of a goal when it changes, and all of it ten times a second."""
 
-    def __init__(self, node: Node) -> None:
-        self._stamped = option(node, "stamped_cmd_vel", False)
+    def __init__(self, node: Node, *, stamped: bool) -> None:
+        self._stamped = stamped
         velocity_type = TwistStamped if self._stamped else Twist
         self._velocity = node.create_publisher(velocity_type, "cmd_vel", qos.STREAM)
         self._height = node.create_publisher(Float64, "body_height", qos.STREAM)

@@ -15,7 +15,7 @@ from poise.sim import Plant, Scenario, Scorer
 from poise_nodes import qos
 from poise_nodes.goals import GoalWriter
 from poise_nodes.pacing import Every
-from poise_nodes.parameters import fixed
+from poise_nodes.parameters import fixed, option
 from poise_nodes.running import Spinner
 
 _RETRY = 2.0
@@ -30,13 +30,14 @@ class Player:
     """
 
     def __init__(self, node: Node, robot: Robot, scenario: Scenario, rate: float) -> None:
+        stamped = option(node, "stamped_cmd_vel", False)
         self._log, self._scenario = node.get_logger(), scenario
         self._result = fixed(node, "result", "", "A new file for the scenario's score, as JSON.")
         self._scorer, self._progress = Scorer(robot, scenario, rate), Every(10.0)
         self._status = ControllerStatus(mode="disarmed")
         self._signals: dict[str, float] = {}
         self._armed: bool | None = None
-        self._goals = GoalWriter(node)
+        self._goals = GoalWriter(node, stamped=stamped)
         node.create_subscription(ControllerStatus, "controller_status", self._on_status, qos.SENSOR)
         # Last, so that an answer shows that the controller has found the node's publishers.
         self._services = {False: node.create_client(Trigger, "disarm")}

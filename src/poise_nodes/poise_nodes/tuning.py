@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from poise.loop import ControlLoop
 from poise_msgs.msg import BalanceModel
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -16,11 +15,11 @@ from rclpy.parameter import Parameter
 from poise.arrays import Vector3
 from poise.description.files import validate
 from poise.description.inertia import with_payload
-from poise.description.load import recognise
-from poise.description.robot import Description, Robot
+from poise.description.robot import Robot
 from poise.description.robot_file import ControlSettings
 from poise.dynamics.balance import linear_model
 from poise.errors import PoiseError
+from poise.loop import ControlLoop
 from poise_nodes import qos
 from poise_nodes.convert import xyz
 
@@ -107,12 +106,10 @@ class Tuning:
             self._job = self._wanted, self._worker.submit(self._retune, self._wanted)
 
     def _retune(self, choice: _Choice) -> Robot:
-        robot = _with_control(self.robot, choice.control)
-        if choice.payloads:
-            tree = robot.tree
-            for link, mass, position in choice.payloads:
-                tree = with_payload(tree, link, mass, np.array(position))
-            robot = recognise(Description(tree, robot.settings, robot.path, robot.imu_link, ()))
+        tree = self.robot.tree
+        for link, mass, position in choice.payloads:
+            tree = with_payload(tree, link, mass, position)
+        robot = replace(_with_control(self.robot, choice.control), tree=tree)
         self._loop.retune(robot)
         return robot
 

@@ -1,0 +1,64 @@
+"""The node graph as data. None of this needs ROS."""
+
+from pathlib import Path
+
+import pytest
+
+from poise.description.files import read_mapping, validate
+from poise.errors import PoiseError
+from poise_nodes.graph import CONTROLLERS, node_graph
+from poise_nodes.options import Options, xacro_arguments
+
+
+def graph(kind=None, **given):
+    options = validate({"robot": "balance_car", **given}, Options, "launch")
+    return {process.executable: process for process in node_graph(options, kind)}
+
+
+@pytest.mark.parametrize("kind", CONTROLLERS)
+def test_each_kind_gets_its_controller_and_its_view(kind):
+    nodes = graph(kind, robot=kind, engine="gazebo", rviz="true", record="true")
+    controller = "whole_body_controller" if kind == "humanoid" else "balance_controller"
+    display = {"markers", "robot_state_publisher", "rviz2"}
+    assert set(nodes) == {"gazebo_bridge", controller, "dynamics", "recorder", *display}
+    assert "<robot" in nodes["robot_state_publisher"].parameters["robot_description"]
+
+    view = read_mapping(Path(nodes["rviz2"].arguments[1]))["Visualization Manager"]
+    shown = {display["Class"].split("/")[1]: display for display in view["Displays"]}
+    assert view["Global Options"]["Fixed Frame"] == "odom"
+    assert shown["MarkerArray"]["Topic"]["Value"] == "markers"
+    assert shown["RobotModel"]["Description Topic"] == {
+        "Value": "robot_description",
+        "Durability Policy": "Transient Local",
+    }
+
+
+def test_both_ends_of_the_torque_path_agree():
+    nodes = graph(rate="200", lockstep="false", stamped_cmd_vel="True")
+    assert list(nodes) == ["mujoco_bridge", "balance_controller", "dynamics"]
+    for name in ("mujoco_bridge", "balance_controller"):
+        wanted = {"rate": 200.0, "lockstep": False, "stamped_cmd_vel": True}
+        assert wanted.items() <= nodes[name].parameters.items()
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"kind": "humanoid"}, "Use balance_car.launch.py"),
+        ({"engine": "gazbo"}, "'mujoco'"),
+        ({"gui": "maybe"}, "gui"),
+        ({"rate": "nan"}, "rate"),
+        ({"namespace": "my robot"}, "namespace"),
+        ({"robot": "absent.urdf"}, "absent.urdf"),
+        ({"scenario": "absent"}, "absent"),
+        ({"args": "mass=2"}, "name:=value"),
+        ({"lockstep": "false", "real_time_factor": "0"}, "above 0"),
+    ],
+)
+def test_a_bad_argument_is_refused_before_any_node_starts(given, words):
+    with pytest.raises(PoiseError, match=words):
+        graph(**given)
+
+
+def test_xacro_arguments_may_be_quoted():
+    assert xacro_arguments("a:=1 b:='x y:=z' c:=") == {"a": "1", "b": "x y:=z", "c": ""}

@@ -1,0 +1,90 @@
+"""Scenarios through the whole node graph."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from rosbags.rosbag2 import Reader
+
+import poise
+from poise.analysis.topics import RECORDED
+from poise.sim import simulate
+from support import shared_path
+
+pytestmark = pytest.mark.ros
+pytest.importorskip("poise_msgs")
+
+from poise_msgs.msg import ControllerStatus
+
+from poise_nodes.graph import node_graph
+from poise_nodes.options import Options
+from support.ros import probe
+
+GAZEBO = pytest.param("gazebo", marks=pytest.mark.gazebo)
+SHORT = {
+    "version": 1,
+    "duration": 2.0,
+    "goals": [{"time": 0.5, "ramp": 0.2, "forward": "0.3 * cruise", "turn": 0.2}],
+    "pushes": [{"time": 1.2, "impulse": ["0.05 * mass", 0, 0]}],
+    "expect": {"goal": {"of": "signals.speed_goal", "take": "mean", "min": 0}},
+}
+
+
+@pytest.fixture
+def short(tmp_path):
+    path = tmp_path / "short.yaml"
+    path.write_text(json.dumps(SHORT))
+    return path
+
+
+def sim_ros(robot, engine, folder, *more):
+    command = [sys.executable, "-m", "poise", "sim", str(robot), "--engine", engine, "--ros"]
+    done = subprocess.run(
+        [*command, "--json", *map(str, more)], cwd=folder, capture_output=True, timeout=900
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.mark.gazebo
+def test_lockstep_repeats_exactly_in_any_start_order_and_matches_one_process(short, tmp_path):
+    first = sim_ros("balance_car", "gazebo", tmp_path, "--scenario", short)
+
+    result = tmp_path / "second.json"
+    options = Options(robot="balance_car", engine="gazebo", scenario=str(short))
+    bridge, controller, _ = node_graph(options)
+    with probe() as here:
+        here.start(controller)
+        assert "joint_states" in here.next(ControllerStatus, "controller_status").message
+        here.start(replace(bridge, parameters={**bridge.parameters, "result": str(result)}))
+        here.until(lambda: here.processes.children["gazebo_bridge"].poll() == 0)
+    assert json.loads(result.read_text())["metrics"] == first["metrics"]
+
+    alone = simulate(poise.load("balance_car"), short, engine="gazebo").summary()["metrics"]
+    assert first["metrics"].pop("goal") == pytest.approx(alone.pop("goal"), rel=0.02)
+    assert first["metrics"] == pytest.approx(alone, rel=1e-6, abs=1e-9)
+
+    with Reader(tmp_path / first["bag"]) as bag:
+        counts = {topic: info.msgcount for topic, info in bag.topics.items()}
+    assert all(counts[f"/{topic}"] for topic in RECORDED), counts
+    assert min(counts[topic] for topic in ("/joint_states", "/imu/data", "/joint_command")) >= 1000
+    assert (tmp_path / first["report"]).stat().st_size > 0
+
+
+@pytest.mark.parametrize("robot", ["wheel_legged", "humanoid"])
+def test_legged_robots_stay_up(robot, short, tmp_path):
+    result = sim_ros(robot, "mujoco", tmp_path, "--scenario", short)
+    assert not result["fell"]
+    assert result["metrics"]["goal"] > 0
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("engine", ["mujoco", GAZEBO])
+@pytest.mark.parametrize(
+    "robot", ["balance_car", "wheel_legged", "five_bar", "humanoid", ":small_car", ":teeterbot"]
+)
+def test_the_default_scenario(robot, engine, tmp_path):
+    source = shared_path(robot[1:]) if robot.startswith(":") else robot
+    assert not sim_ros(source, engine, tmp_path)["fell"]
