@@ -22,6 +22,7 @@ class Footstep:
         turn: Its angle from the stance foot on landing, in rad.
         place: Where it lands, in m.
         exit: Where the capture point should be by then, in m.
+        urgency: From 0 for an easy step to 1 for one at the limit of the leg's reach.
     """
 
     def __init__(self, pace: Pace, side: int, stance_heading: complex, frequency: float) -> None:
@@ -29,6 +30,7 @@ class Footstep:
         self.side, self._frequency = side, frequency
         self.turn = pace.step_turn(stance_heading)
         self.place = self._regular = pace.stride(side, self.turn)
+        self.urgency = 0.0
         self._narrowest = pace.clearance(self.turn)
 
         # The trailing foot still pushes while the weight moves over, which shortens the exit.
@@ -59,6 +61,8 @@ class Footstep:
         slack = self._carry * _COMFORT * self._gait.leg_length
         across, goal, edge = outward * capture.imag, outward * self.exit.imag, self._ahead.imag
         inward_slack = self._carry * (outward * self._regular.imag - self._narrowest)
+        if across < -self._gait.whole_sole.half_width:
+            return 0.0  # Falling over the stance foot: only its own next step can help.
         wait = self._time_to(across + edge, goal - inward_slack + edge)
         toe = self._ahead.real if capture.real > 0 else self._behind.real
         far = max(math.copysign(1.0, capture.real) * self.exit.real, toe) + slack
@@ -81,7 +85,8 @@ class Footstep:
         needed = (self._regular + left_over / self._carry) / half_turn
         extra = max(outward * needed.imag - self._narrowest, 0.0)
         room = gait.widest - self._narrowest
-        excess = max(math.hypot(needed.real / gait.longest, extra / room), 1.0)
+        stretch = math.hypot(needed.real / gait.longest, extra / room)
+        self.urgency, excess = clip(2.5 * stretch - 1.5, 0.0, 1.0), max(stretch, 1.0)
         reachable = complex(needed.real / excess, outward * (self._narrowest + extra / excess))
         self.place += clip(blend, 0.0, 1.0) * (reachable * half_turn - self.place)
 

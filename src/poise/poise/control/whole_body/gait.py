@@ -86,7 +86,7 @@ def scaled_gait(robot: Robot, humanoid: Humanoid) -> Gait:
         step_height=chosen.step_height or 0.07 * length,
         width=width,
         narrowest=narrowest,
-        widest=width + 0.7 * length,
+        widest=width + 0.8 * length,
         longest=0.8 * length,
         max_forward=max_forward,
         max_backward=0.7 * max_forward,

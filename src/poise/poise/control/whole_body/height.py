@@ -12,6 +12,7 @@ from poise.description.robot import Robot
 
 _STRAIGHTEST = 0.985  # Hip to ankle, in leg lengths.
 _BANDWIDTH = 3.0  # In pendulum frequencies.
+_LUNGE = 0.35  # In g.
 _SQUAT_SPEED = 0.1  # In leg lengths for each time constant.
 
 
@@ -57,8 +58,9 @@ class HeightKeeper:
         """Return the upward force that the feet should give, as a share of the model's weight."""
         reach, gait = self.reach, walker.gait
         wanted = reach.standing if height is None else clip(height, reach.lowest, reach.highest)
+        crouched = (reach.standing + reach.lowest) / 2
         if walker.phase != "stand":  # One leg must bear it all, and the other still bend.
-            wanted = max(wanted, (2 * reach.standing + reach.lowest) / 3)
+            wanted = max(wanted, crouched)
         change = _SQUAT_SPEED * gait.leg_length * gait.frequency * dt
         self.asked += clip(wanted - self.asked, -change, change)
         left, right = body.feet
@@ -67,7 +69,13 @@ class HeightKeeper:
 
         rate = _BANDWIDTH * gait.frequency
         lift = rate * (rate * (level - self.target) - 2 * self._climb)
-        lift = clip(lift, -0.5 * GRAVITY, 0.2 * GRAVITY)
+        lift = clip(lift, -0.5 * GRAVITY, 0.4 * GRAVITY)
+        if walker.phase == "swing" and walker.step.urgency and self.asked > crouched:
+            # Landing a long step while sinking takes out much of the momentum about that foot.
+            lift = min(lift, -_LUNGE * GRAVITY * walker.step.urgency)
+            self.asked = min(self.asked, self.target - ground)
+        elif self._climb < -_SQUAT_SPEED * gait.leg_length * gait.frequency:
+            self.asked = min(self.asked, self.target - ground)
         self._climb += lift * dt
         self.target += self._climb * dt
         error = self.target - body.root_height

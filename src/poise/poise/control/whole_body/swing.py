@@ -1,6 +1,7 @@
 """The path of a foot through the air, towards a place and a time that keep changing."""
 
 import cmath
+import math
 
 from poise.arrays import GRAVITY
 from poise.control.whole_body.gait import Gait
@@ -43,12 +44,13 @@ class Swing:
         rate = (1 - self.progress) / time_left
         s = self.progress = self.progress + rate * dt
         rise = (place * ground.conjugate()).real - self._first_height
-        arch, landing = 16 * self._clearance, self._landing
-        # A quartic from rest to the landing speed, which arches by the clearance halfway.
-        c2, c3, c4 = 3 * rise + arch + landing, -2 * rise - 2 * arch - landing, arch
-        self.height = self._first_height + s * s * (c2 + s * (c3 + s * c4))
-        self.climb = rate * s * (2 * c2 + s * (3 * c3 + 4 * s * c4))
-        self.lift = rate * rate * (2 * c2 + s * (6 * c3 + 12 * s * c4))
+        # A cubic from rest to the landing speed, plus an arch that starts without a jolt.
+        c2, c3 = 3 * rise + self._landing, -2 * rise - self._landing
+        u, du = max(s * (1 - s), 0.0), 1 - 2 * s
+        arch = 32 * self._clearance * math.sqrt(u)
+        self.height = self._first_height + s * s * (c2 + s * c3) + arch * u * u
+        self.climb = rate * (s * (2 * c2 + 3 * s * c3) + 2.5 * arch * u * du)
+        self.lift = rate * rate * (2 * c2 + 6 * s * c3 + arch * (3.75 * du * du - 5 * u))
         blend, turn = s * s * (3 - 2 * s), cmath.phase(heading / self._first_heading)
         self.heading = self._first_heading * cmath.rect(1.0, blend * turn)
         self.turn_rate = 6 * s * (1 - s) * rate * turn

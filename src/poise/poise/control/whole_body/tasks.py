@@ -22,6 +22,7 @@ from poise.description.tree import Tree
 
 _BALANCE, _SWING, _TORSO, _HAND, _POSTURE, _LEG_POSTURE, _SPIN = 300, 30, 10, 10, 0.3, 1e-3, 1.0
 _SWING_RATE, _TORSO_RATE, _POSTURE_RATE = 7.0, 3.5, 2.5  # In pendulum frequencies.
+_TRANSITION = 0.006  # In s. The walker has moved the load already.
 _EDGE = 0.97  # The share of a sole that the QP may press on.
 
 
@@ -86,6 +87,11 @@ class Tasks:
         stance, factors = robot.stance.joint_positions, robot.settings.humanoid.weights
         self.qp = qp = WholeBodyQP(tree, robot.joint_names, dt, stance)
         self._weight = robot.mass * GRAVITY
+        self._ranges = qp.lower_limits.copy(), qp.upper_limits.copy()
+        self._ankles = [
+            np.isin(robot.joint_names, foot.joints[foot.joints.index(foot.knee) + 1 :])
+            for foot in humanoid.feet
+        ]
         self._turns = humanoid.feet[0].has_yaw
         frequency, area = math.sqrt(GRAVITY / humanoid.com_height), humanoid.leg_length**2
 
@@ -118,6 +124,7 @@ class Tasks:
             Arm(self, robot, hand, f"{side}_hand", rate(_TORSO_RATE))
             for side, hand in zip(SIDES, humanoid.hands, strict=False)
         ]
+        self._change_contacts(None)
 
     def _add_sole(
         self, robot: Robot, humanoid: Humanoid, foot: Foot, name: str, rate: float, dt: float
@@ -135,7 +142,7 @@ class Tasks:
             rate**2,
         )
         sole.rigid[3], sole.rigid[5] = foot.has_ankle_roll, foot.has_yaw
-        sole.contact_damping = rate
+        sole.contact_damping, sole.transition = rate, _TRANSITION
         firm, height = _BALANCE * settings.weights.com, humanoid.com_height
         sole.wrench_weight[:] = (0.02, 0.02, 0.2 * firm, firm, firm, 5.0)
         sole.wrench_weight /= robot.mass**2 * np.repeat([1.0, height**2], 3)
@@ -144,8 +151,18 @@ class Tasks:
     def reset(self) -> None:
         """Forget all targets, as before the first solve."""
         self.qp.reset()
+        self._change_contacts(None)
         for arm in self.arms:
             arm.aim(np.zeros(3), np.zeros(3), 0.0)
+
+    def _change_contacts(self, swinging: int | None) -> None:
+        """Switch the soles. A standing ankle that runs out of range just tips its foot."""
+        self._swinging = swinging
+        self.qp.lower_limits[:], self.qp.upper_limits[:] = self._ranges
+        for side, (sole, ankle) in enumerate(zip(self.soles, self._ankles, strict=True)):
+            sole.support = float(side != swinging)
+            if side != swinging:
+                self.qp.lower_limits[ankle], self.qp.upper_limits[ankle] = -np.inf, np.inf
 
     def aim(self, body: BodyState, walker: Walker, push: float) -> None:
         """Write the walker's plan into the tasks; ``push`` is the load over the model's weight."""
@@ -154,7 +171,11 @@ class Tasks:
             sole, load = self.soles[index], share * push * self._weight
             moment = walker.pressures[index] * load
             sole.wrench_target[2:5] = load, moment.imag, -moment.real
-            sole.support = 0.0 if swing is not None and index == side else 1.0
+            if swing is None or index != side:
+                sole.hold()
+        swinging = None if swing is None else side
+        if swinging != self._swinging:
+            self._change_contacts(swinging)
 
         heading, turn_rate = body.heading, 0.0
         if swing is not None:

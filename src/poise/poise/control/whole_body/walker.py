@@ -98,6 +98,8 @@ class Walker:
         trailing, stance = body.feet[side], body.feet[1 - side]
         back = trailing.place - stance.place or 1e-9
         remaining = self.time_left
+        if remaining > gait.transfer_time:  # Setting off takes long enough for the goal to change.
+            self.step = Footstep(self.pace, side, stance.heading, frequency)
         fade = self._first_share / self._duration
         self.reference = (
             stance.place
@@ -126,6 +128,9 @@ class Walker:
     def _swing(self, swing: Swing, dt: float) -> None:
         gait, step, frequency = self.gait, self.step, self._frequency
         foot, stance = self._body.feet[step.side], self._body.feet[1 - step.side]
+        # Rising or sinking beside the foot is momentum about it too.
+        body = self._body
+        self.capture -= (body.com - stance.place) * body.climb / (body.length * frequency)
         capture = (self.capture - stance.place) / stance.heading
         self.time_left = max(self.time_left - dt, 0.0)
         if self.time_left > _COMMITTED / frequency:
