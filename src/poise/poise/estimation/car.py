@@ -7,7 +7,7 @@ from poise.description.robot import Robot
 from poise.estimation.inertial import InertialFilter
 from poise.signals import BaseState, Sensors
 
-FASTEST, SLOWEST = 60.0, 12.0  # The velocity estimate's bandwidth in rad/s.
+FASTEST, SLOWEST = 50.0, 10.0  # The velocity estimate's bandwidth in rad/s.
 _RIPPLE = 0.012  # m/s. What one count of an encoder may do to that estimate.
 
 
@@ -18,7 +18,8 @@ class CarEstimator:
 
     Attributes:
         state: The estimate.
-        wheel_rates: The left and right encoders' velocities in rad/s, positive forward.
+        wheel_rates: The left and right encoders' velocities in rad/s, positive forward, and
+            smoothed if the encoders are coarse.
         lever: From the axle's middle to the IMU in m, in the body frame.
     """
 
@@ -47,19 +48,20 @@ class CarEstimator:
         state.rotate(sensors, dt, balancing=balancing)
         pitch_rate = (before + state.pitch_rate) / 2 if self._positions else state.pitch_rate
         speeds = []
+        smooth = _RIPPLE * math.e / (self._count * self._radius / 2) or FASTEST
         for side, (index, sign, radius) in enumerate(self._wheels):
             step = sensors.velocity[index] * dt
             if self._positions:
                 moved = sensors.position[index] - self._positions[index]
                 step += math.remainder(moved - step, math.tau)  # Some drivers wrap their angles.
-                if 0 < abs(moved) < self._count:
-                    self._count = abs(moved)
-                    ideal = _RIPPLE * math.e / (self._count * radius / 2)
-                    state.bandwidth = min(max(ideal, SLOWEST), FASTEST)
-            self.wheel_rates[side] = sign * sensors.velocity[index]
+                self._count = min(self._count, abs(moved) or math.inf)
+            news = sign * sensors.velocity[index] - self.wheel_rates[side]
+            self.wheel_rates[side] += news * (min(4 * smooth * dt, 1.0) if self._positions else 1.0)
             speeds.append((sign * step / dt + pitch_rate) * radius)
         self._positions = list(sensors.position)
         left, right = speeds
+        # Turning tyres scrub, and then slip by an amount that follows the torque.
+        state.bandwidth = max(min(smooth, FASTEST / (1 + abs(state.turn))), SLOWEST)
         state.translate((left + right) / 2, 0.0, (right - left) / self._track, self.lever, dt)
 
     def base(self) -> BaseState:

@@ -72,7 +72,7 @@ class CarController:
         self._reference = CarReference(state.distance, 0.0, state.yaw)
         self._disturbance = CarDisturbance(self.tuning.trim, state)
         self._queue: deque[tuple[float, float]] = deque()  # Feedback torques on their way.
-        self._sent: deque[tuple[float, float]] = deque()  # Whole torques, less known friction.
+        self._sent: deque[tuple[float, float]] = deque()  # Torques that the linear model felt.
         self._fit_queues()
         self._fading = (0.0, 0.0)
         self._speeds = list(self._estimator.wheel_rates)
@@ -93,9 +93,9 @@ class CarController:
         left, right = self._feedback(dt)
         drive, steer = reference.drive + disturbance.drive, reference.steer + disturbance.steer
         forward = (drive - steer) / 2, (drive + steer) / 2
-        friction = (0.0, 0.0) if self._takes_speed else self._friction()
-        torques = self._saturate(left + forward[0] + friction[0], right + forward[1] + friction[1])
-        left, right = torques[0] - friction[0], torques[1] - friction[1]
+        known = (0.0, 0.0) if self._takes_speed else self._beyond_linear()
+        torques = self._saturate(left + forward[0] + known[0], right + forward[1] + known[1])
+        left, right = torques[0] - known[0], torques[1] - known[1]
         self._sent.append((left, right))
         self._queue.append((left - forward[0], right - forward[1]))
 
@@ -127,9 +127,10 @@ class CarController:
         behind = clip(state.distance - reference.distance, 4 * most)
         turned = clip(state.yaw - reference.yaw, MOST_YAW_ERROR)
         reference.distance, reference.yaw = state.distance - behind, state.yaw - turned
+        leverage = tuning.scales.leverage(state.turn)
         errors = (
-            clip(behind, most),
-            state.speed - reference.speed,
+            clip(behind, most) / leverage,
+            (state.speed - reference.speed) / leverage,
             state.pitch - self._disturbance.pitch - reference.lean,
             state.pitch_rate - reference.lean_rate,
             turned,
@@ -140,15 +141,19 @@ class CarController:
             left, right = left - a * x - b * y, right - c * x - d * y
         return left, right
 
-    def _friction(self) -> tuple[float, float]:
-        """Return the torques that the URDF's joint friction takes."""
+    def _beyond_linear(self) -> tuple[float, float]:
+        """Return the torques that the URDF's joint friction and a leaning turn take."""
         car, state, reference = self.tuning.car, self._state, self._reference
+        # In a turn, the force that keeps a leaning body on its circle twists the car.
+        ahead = car.length * math.sin(state.pitch - self._disturbance.pitch)
+        twist = car.m_b * ahead * state.speed * state.turn * 2 * car.r / car.d**2
         torques = []
-        for side, joint in zip((-car.d / 2, car.d / 2), self._joints, strict=True):
-            rate = (state.speed + side * state.turn) / car.r - state.pitch_rate
-            # Coulomb friction goes by the reference: by the measured sign it would chatter.
+        sides = (-car.d / 2, car.d / 2)
+        for side, joint, rate in zip(sides, self._joints, self._estimator.wheel_rates, strict=True):
             wanted = (reference.speed_goal + side * reference.turn) / car.r
-            torques.append(joint.damping * rate + joint.friction * clip(2 * wanted, 1.0))
+            # Coulomb friction goes by the reference: by its measured sign it would chatter.
+            friction = joint.damping * rate + joint.friction * clip(2 * wanted, 1.0)
+            torques.append(friction + side * twist)
         return torques[0], torques[1]
 
     def _saturate(self, left: float, right: float) -> tuple[float, float]:

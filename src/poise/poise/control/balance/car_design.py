@@ -25,7 +25,7 @@ class Scales:
     The torque cancels in ``r`` times the equation of travel plus that of pitch, which leaves
     ``rolling s'' + pitching pitch'' = toppling (pitch - trim)``. The first alone is
     ``travel s'' + sway pitch'' = u_left + u_right``, and that of yaw is
-    ``yawing yaw'' = u_right - u_left``.
+    ``yawing yaw'' = u_right - u_left``. A turn adds ``flinging yaw'²`` to ``toppling``.
     """
 
     rolling: float
@@ -34,6 +34,7 @@ class Scales:
     travel: float
     sway: float
     yawing: float
+    flinging: float
 
     @classmethod
     def of(cls, car: Car) -> "Scales":
@@ -41,7 +42,13 @@ class Scales:
         mass = car.mass_matrix(car.trim()[0][1]).tolist()
         travel, sway = car.r * mass[0][0], car.r * mass[0][1]
         yawing = mass[2][2] * 2 * car.r / car.d
-        return cls(travel + mass[0][1], sway + mass[1][1], mass[0][1] * car.g, travel, sway, yawing)
+        flinging = car.I_xx - car.I_zz + mass[0][1] * car.length + sway
+        rolling, pitching, toppling = travel + mass[0][1], sway + mass[1][1], mass[0][1] * car.g
+        return cls(rolling, pitching, toppling, travel, sway, yawing, flinging)
+
+    def leverage(self, turn: float) -> float:
+        """Return how many times more a lean accelerates the car at a yaw rate in rad/s."""
+        return max(1 + turn * turn * self.flinging / self.toppling, 0.5)
 
     @property
     def acceleration_per_lean(self) -> float:
@@ -68,7 +75,7 @@ def default_weights(scales: Scales, stiffness: float) -> tuple[Array, Array]:
     lean_per_speed = 0.3 * frequency / scales.acceleration_per_lean
     speed = 1.5 * (stiffness + 1) * lean_per_speed**2
     distance = (stiffness + 1) * (0.3 * frequency * lean_per_speed) ** 2
-    turning = min(1.2 * frequency, 10.0)
+    turning = min(max(1.2 * frequency, 7.0), 10.0)  # rad/s
     yaw = (scales.yawing * turning**2 / torque) ** 2
     q_diag = np.array([distance, speed, stiffness, 0.0, yaw, yaw / turning**2])
     return q_diag, np.full(2, 2 / torque**2)
@@ -158,11 +165,11 @@ def tune_car(robot: Robot, rate: float) -> CarTuning:
         top_speed=top_speed,
         max_speed=max_speed,
         max_acceleration=settings.max_acceleration
-        or min(0.2 * scales.acceleration_per_lean, spare / scales.travel),
-        max_turn=settings.max_turn or min(scales.frequency, 2 * max_speed / car.d),
+        or min(0.17 * scales.acceleration_per_lean, spare / scales.travel),
+        max_turn=settings.max_turn or min(0.8 * scales.frequency, 2 * max_speed / car.d),
         max_turn_acceleration=settings.max_turn_acceleration
         or min(spare / scales.yawing, scales.frequency**2 / 2),
-        max_sideways=0.6 * car.g * min(car.d / 2 / com_height, 1.0),
+        max_sideways=0.5 * car.g * min(car.d / 2 / com_height, 0.6),
         most_distance_error=float(
             0.4 * min(natural_speed, top_speed / 2) * gain[1] / gain[0] if gain[0] else 0.0
         ),

@@ -5,6 +5,7 @@ from poise.control.balance.car_reference import clip
 from poise.estimation.inertial import InertialFilter
 
 MOST_LEAN = 0.45  # rad
+_STEERING = 10.0  # rad/s. Yaw is stable by itself, so tyre scrub can be met quickly.
 
 
 class _Slow:
@@ -45,12 +46,12 @@ class CarDisturbance:
             state.turn - turn,
         )
         toppled = (scales.rolling * sped + scales.pitching * pitched) / scales.toppling
-        self._pitch.update(state.pitch, toppled, frequency, 0.03, dt)
+        self._pitch.update(state.pitch, toppled / scales.leverage(state.turn), frequency, 0.03, dt)
         rate = 0.15 * scales.torque_per_lean
         self._drive.update(
             left + right, scales.travel * sped + scales.sway * pitched, frequency, rate, dt
         )
-        self._steer.update(right - left, scales.yawing * turned, frequency, rate, dt)
+        self._steer.update(right - left, scales.yawing * turned, _STEERING, rate, dt)
         self.pitch = self._pitch.value = tuning.trim + clip(
             self._pitch.value - tuning.trim, MOST_LEAN
         )

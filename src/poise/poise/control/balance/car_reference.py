@@ -57,7 +57,8 @@ class CarReference:
         self._jerk += snap * dt
         self._acceleration += self._jerk * dt
         self.speed_goal += self._acceleration * dt
-        per_lean, height = scales.acceleration_per_lean, scales.pitching / scales.rolling
+        per_lean = scales.acceleration_per_lean * scales.leverage(self.turn)
+        height = scales.pitching / scales.rolling
         self.lean, self.lean_rate = self._acceleration / per_lean, self._jerk / per_lean
         self.speed = self.speed_goal - height * self.lean_rate
         self.distance += self.speed * dt
