@@ -13,6 +13,7 @@ import pinocchio as pin
 from pydantic import BeforeValidator, Field
 
 from poise.arrays import GRAVITY
+from poise.control.whole_body.gait import scaled_gait
 from poise.description.files import choices
 from poise.description.robot import Robot
 
@@ -75,11 +76,18 @@ def scales(robot: Robot) -> dict[str, float]:
         impulses = (corners[:, :2] - com[:2]) * robot.mass / found["natural_time"]
         found |= {
             "height": float(robot.stance.base_position[2]),
+            "min_height": humanoid.height_range[0],
+            "max_height": humanoid.height_range[1],
+            "max_speed": (max_speed := scaled_gait(robot, humanoid).max_forward),
+            "cruise": min(0.8 * max_speed, 0.16 * found["natural_speed"]),
             "leg_length": humanoid.leg_length,
             "capture_front": float(impulses[:, 0].max()),
             "capture_back": float(-impulses[:, 0].min()),
             "capture_side": float(min(impulses[:, 1].max(), -impulses[:, 1].min())),
         }
+        for hand in humanoid.hands[:1]:
+            _, side, height = root.act(poses[hand.shoulder][:3, 3]).tolist()
+            found |= {"arm_length": hand.length, "shoulder_side": side, "shoulder_height": height}
     return found
 
 

@@ -45,11 +45,15 @@ class Hand:
     Attributes:
         joints: The arm's movable joints, from the torso out, fingers left out.
         point_in_link: The point that reaches for targets, shape (3,).
+        shoulder: The link whose origin the arm swings about.
+        length: From there to the point with the elbow straight, in m.
     """
 
     link: str
     joints: tuple[str, ...]
     point_in_link: Array
+    shoulder: str
+    length: float
 
 
 @dataclass(frozen=True, eq=False)

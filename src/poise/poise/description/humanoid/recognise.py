@@ -231,4 +231,6 @@ def _hand(tree: Tree, poses: Mapping[str, Array], arm: Limb) -> Hand:
         ends = [poses[part.name][:3, 3] for part in parts] + [2 * point - wrist]
         point = max(ends, key=lambda end: float(np.linalg.norm(end - wrist)))
     in_link = np.linalg.solve(poses[link], [*point, 1.0])[:3]
-    return Hand(link, tuple(joint.name for joint in arm.joints), in_link)
+    bones = np.linalg.norm(arm.origins[1:, None] - [arm.origins[1], point], axis=2)
+    names = tuple(joint.name for joint in arm.joints)
+    return Hand(link, names, in_link, arm.joints[1].child, float(bones.sum(axis=1).max()))
