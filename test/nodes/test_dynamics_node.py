@@ -192,3 +192,17 @@ def test_the_balance_model_is_latched_and_follows_the_payload(car, tmp_path):
         close([*message.a, *message.b], [*linear.A.ravel(), *linear.B.ravel()], 1e-6)
     close(second.q_trim[1], -np.arctan2(0.05, 4.4 * 0.15 + 0.3))
     assert ask(car, SetPayload, payload=Payload(link="body")).total_mass == pytest.approx(5)
+
+
+def test_a_robot_on_a_stand_needs_only_its_motors_encoders():
+    robot = poise.load("five_bar")
+    stance = robot.stance.joint_positions
+    with probe() as ros:
+        ros.start(Process("dynamics", {"robot": "five_bar", "base": "fixed"}))
+        bent = {name: stance[name] + 0.1 for name in robot.joint_names}
+        heard = answer_to(ros, joints(1, list(bent), list(bent.values())))
+        linear = ros.next(BalanceModel, "balance_model", qos=LATCHED)
+    state = dyn.Model(robot, floating=False).state(robot.legs.joint_positions(bent))
+    assert heard.stale_joints == []
+    close(heard.gravity_torques, dyn.gravity_torques(state), 1e-6)
+    close(linear.a, linear_model(robot).A.ravel())

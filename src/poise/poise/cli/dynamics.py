@@ -115,7 +115,7 @@ def _show_matrix(console: Console, title: str, labels: Sequence[str], matrix: Ar
     count = max(1, (console.width - len(labels[0])) // _CELL)
     for first in range(0, len(matrix), count):
         columns = np.arange(first, min(first + count, len(matrix)))
-        console.print(" " * len(labels[0]) + _cells(columns + 1), style="bold")
+        console.print(" " * len(labels[0]) + _cells([str(n + 1) for n in columns]), style="bold")
         for label, row in zip(labels, matrix[:, columns], strict=True):
             console.print(label + _cells(row))
 

@@ -199,7 +199,7 @@ class State:
             q, cosines = self.q[model._sources], model._cosines
             angles = q[cosines]
             q[cosines], q[cosines + 1] = np.cos(angles), np.sin(angles)
-            q.setflags(False)
+            q.setflags(write=False)
             self.q = q
 
     @property

@@ -121,7 +121,7 @@ def solve_mass(model: Model, mass: Array, right: Array, rows: list[int] | None =
     """Return ``M^-1 right``, for all of ``M`` or for the block of some rows."""
     block = mass if rows is None else mass[np.ix_(rows, rows)]
     try:
-        return np.linalg.solve(block, right)
+        return np.asarray(np.linalg.solve(block, right), dtype=float)
     except np.linalg.LinAlgError:
         raise _singular(model, mass) from None
 

@@ -79,7 +79,7 @@ def base_parameters(model: Model, *, drives: bool = False) -> BaseParameters:
         step, velocity, acceleration = random.uniform(-2.0, 2.0, (3, model._nv))
         state = model.state(velocity=velocity).moved(step)
         blocks.append(regressor(state, acceleration, drives=drives))
-    stacked = np.linalg.qr(np.vstack(blocks), mode="r")
+    stacked = np.asarray(np.linalg.qr(np.vstack(blocks), mode="r"))
 
     # Gram-Schmidt in the columns' own order, so that the choice doesn't depend on the samples.
     smallest = 1e-8 * np.linalg.norm(stacked, axis=0).max()
