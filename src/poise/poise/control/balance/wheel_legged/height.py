@@ -1,0 +1,128 @@
+"""The leg length that is asked for: the goal's, within its limits, or that of a jump."""
+
+import math
+from enum import IntEnum
+
+from poise.arrays import GRAVITY
+from poise.control.balance.car_reference import clip
+from poise.control.balance.wheel_legged.tuning import BALLISTIC_SHARE, Tuning
+from poise.signals import Goal
+
+_SETTLE_TIME = 0.25  # s at the bottom of the crouch.
+_LOOK_AHEAD = 0.008  # s by which the thrust ends early, since commands are late.
+_LONGEST_THRUST = 0.6  # s
+
+
+class Phase(IntEnum):
+    """Of a jump."""
+
+    NONE = 0
+    CROUCH = 1
+    THRUST = 2
+    TUCK = 3
+
+
+class Height:
+    """Moves to the goal as fast as its limits of rate and acceleration allow.
+
+    Attributes:
+        length, rate, acceleration: Of the mean of both legs, in m, m/s and m/s².
+        message: What could not be done as asked.
+    """
+
+    def __init__(self, length: float) -> None:
+        self.length, self.rate, self.acceleration = length, 0.0, 0.0
+        self.phase = Phase.NONE
+        self.message = self._refusal = ""
+        self._asked = math.inf  # A jump that was asked for before arming is not made.
+        self._clearance = self._time = 0.0
+
+    def advance(
+        self, goal: Goal, tuning: Tuning, length: float, rate: float, dt: float, *, steady: bool
+    ) -> None:
+        """Move on by ``dt`` s.
+
+        Args:
+            goal: Its height and jump.
+            tuning: The limits.
+            length: The legs' mean, as measured, in m.
+            rate: Of that length, in m/s.
+            dt: In s.
+            steady: Whether the robot is balanced on both wheels, so that it may jump.
+        """
+        legs = tuning.legs
+        wanted = legs.height if goal.height is None else goal.height
+        target = min(max(wanted, legs.min_height), legs.max_height)
+        self._take_jump(goal.jump, tuning)
+        self.message = self._refusal
+        if not self.message and abs(target - wanted) > 1e-6:
+            self.message = (
+                f"The height is limited to {target:.3f} m: the legs reach from "
+                f"{legs.min_height:.3f} to {legs.max_height:.3f} m."
+            )
+        self._time += dt
+        if self.phase is Phase.NONE:
+            self._move(target, legs.max_rate, legs.max_acceleration, dt)
+        elif self.phase is Phase.CROUCH:
+            self._move(legs.min_height, legs.max_rate, legs.max_acceleration, dt)
+            if not steady or self.length > legs.min_height + 1e-3:
+                self._time = 0.0
+            elif self._time > _SETTLE_TIME:
+                self.phase, self._time = Phase.THRUST, 0.0
+        elif self.phase is Phase.THRUST:
+            self._thrust(tuning, length, rate)
+        else:
+            self._tuck(tuning, max(target, legs.height), dt)
+
+    def _take_jump(self, clearance: float, tuning: Tuning) -> None:
+        asked, self._asked = self._asked, clearance
+        if clearance <= 0:
+            self._refusal = ""
+        elif asked <= 0 and self.phase is Phase.NONE:
+            highest = tuning.jump.highest
+            if clearance <= highest:
+                self.phase, self._clearance, self._time = Phase.CROUCH, clearance, 0.0
+            elif highest:
+                self._refusal = (
+                    f"The legs are too weak for a jump of {clearance:.2f} m. "
+                    f"They can clear {math.floor(100 * highest) / 100:.2f} m."
+                )
+            else:
+                self._refusal = "The legs are too weak, too slow or too short to jump."
+
+    def _move(self, target: float, most_rate: float, most_acceleration: float, dt: float) -> None:
+        gap = target - self.length
+        quick = min(most_acceleration / most_rate * 6, 0.3 / dt)
+        braking = 0.8 * most_acceleration
+        stopping = math.sqrt(2 * braking * abs(gap) + (braking / quick) ** 2) - braking / quick
+        wanted = math.copysign(min(stopping, most_rate), gap)
+        self.acceleration = clip((wanted - self.rate) / dt, most_acceleration)
+        self.rate += self.acceleration * dt
+        self.length += self.rate * dt
+
+    def _flight_speed(self, tuning: Tuning) -> float:
+        """Return the upward speed of the centre of mass at take-off, in m/s."""
+        jump = tuning.jump
+        tuck = 0.4 * jump.sprung_share * (jump.take_off - tuning.legs.min_height)
+        rise = max(BALLISTIC_SHARE * self._clearance, self._clearance - tuck)
+        return math.sqrt(2 * GRAVITY * rise)
+
+    def _thrust(self, tuning: Tuning, length: float, rate: float) -> None:
+        """Ask for the even acceleration that reaches the take-off speed at the end of the stroke."""
+        speed = self._flight_speed(tuning) / tuning.jump.sprung_share
+        room = tuning.jump.take_off - length
+        self.length, self.rate = length, rate
+        if room <= rate * _LOOK_AHEAD or rate >= speed or self._time > _LONGEST_THRUST:
+            self.phase, self._time, self.acceleration = Phase.TUCK, 0.0, 0.0
+        else:
+            self.acceleration = min((speed**2 - rate * abs(rate)) / (2 * room), 6 * GRAVITY)
+
+    def _tuck(self, tuning: Tuning, landing: float, dt: float) -> None:
+        """Draw the legs in until the top of the flight, and stretch them on the way down."""
+        legs, jump, speed = tuning.legs, tuning.jump, self._flight_speed(tuning)
+        depth = (1.15 * self._clearance - speed**2 / (2 * GRAVITY)) / jump.sprung_share
+        climb = speed / GRAVITY
+        target = max(jump.take_off - depth, legs.min_height) if self._time < climb else landing
+        self._move(target, speed, 6 * GRAVITY, dt)
+        if self._time > 1.6 * climb:
+            self.phase, self.rate = Phase.NONE, clip(self.rate, legs.max_rate)

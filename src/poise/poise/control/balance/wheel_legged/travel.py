@@ -1,0 +1,106 @@
+"""Where a wheel-legged robot is asked to be on the ground, and how hard to get there."""
+
+import math
+
+from poise.arrays import GRAVITY
+from poise.control.balance.car_reference import clip
+from poise.control.balance.schedule import Figures
+from poise.control.balance.wheel_legged.tuning import TravelTuning
+from poise.signals import Goal
+
+MOST_YAW_ERROR = 0.3  # rad
+_MOST_FOR_PLACE = 0.1 * GRAVITY  # m/s² that an error of place may ask for.
+_MOST_FOR_SPEED = 0.25 * GRAVITY  # m/s² that an error of speed may, before the reference gives way.
+_MOST_BIAS = 0.6 * GRAVITY
+
+
+class Travel:
+    """A reference that ramps to the goal, and gives way to a push instead of fighting it.
+
+    Attributes:
+        speed, distance: In m/s and m.
+        turn, yaw: In rad/s and rad.
+        turn_acceleration: In rad/s².
+        bias: The acceleration in m/s² that has to be asked for to get none. It stands for all that
+            the model leaves out: a slope, a shifted load, a crooked IMU.
+        message: How the goal was limited, if it was.
+    """
+
+    def __init__(self) -> None:
+        self.bias = 0.0
+        self.message = ""
+        self.follow(0.0, 0.0, 0.0)
+
+    def follow(self, distance: float, speed: float, yaw: float) -> None:
+        """Take the robot's own motion as the reference, while it can't steer."""
+        self.distance, self.speed, self.yaw = distance, speed, yaw
+        self.turn = self.turn_acceleration = self._acceleration = 0.0
+        self._ramp = speed
+        self._asked = self._missed = self.bias
+        self._last_speed = math.nan
+
+    def advance(self, goal: Goal, tuning: TravelTuning, dt: float) -> None:
+        """Move on by ``dt`` s."""
+        speed = clip(goal.forward, tuning.max_speed)
+        fastest = max(abs(speed), abs(self.speed), 1e-9)
+        # The outer wheel shares its speed between driving and turning.
+        spare_speed = max(0.85 * tuning.top_speed - fastest, 0.0)
+        most = min(tuning.max_turn, tuning.max_sideways / fastest, 2 * spare_speed / tuning.track)
+        turn = clip(goal.turn, most)
+        self.message = ""
+        if speed != goal.forward:
+            self.message = f"The speed is limited to {tuning.max_speed:.2f} m/s."
+        elif turn != goal.turn:
+            self.message = f"The turn is limited to {most:.1f} rad/s at this speed."
+
+        change = clip(speed - self._ramp, tuning.max_acceleration * dt)
+        self._ramp += change
+        self._acceleration += (change / dt - self._acceleration) * min(2 * tuning.frequency * dt, 1)
+        self.speed += self._acceleration * dt
+        self.distance += self.speed * dt
+        wanted = clip((turn - self.turn) * min(15.0, 0.5 / dt), tuning.max_turn_acceleration)
+        self.turn_acceleration += (wanted - self.turn_acceleration) * min(60 * dt, 1)
+        self.turn += self.turn_acceleration * dt
+        self.yaw += self.turn * dt
+
+    def errors(
+        self, distance: float, speed: float, yaw: float, figures: Figures
+    ) -> tuple[float, float, float]:
+        """Return the errors of place and yaw to act on, and the acceleration to feed forward.
+
+        That acceleration takes back whatever the errors ask for beyond a safe lean.
+
+        Args:
+            distance: Rolled, in m.
+            speed: Of the robot as a whole, which swinging the legs does not change, in m/s.
+            yaw: In rad.
+            figures: At the legs' present lengths.
+        """
+        per_distance, per_speed = max(figures.per_distance, 1e-9), max(figures.per_speed, 1e-9)
+        fast = clip(speed - self.speed, _MOST_FOR_SPEED / per_speed)
+        given = speed - self.speed - fast
+        self.speed += given
+        self._ramp += given
+        most = _MOST_FOR_PLACE / per_distance
+        ahead, turned = (
+            clip(distance - self.distance, 3 * most),
+            clip(yaw - self.yaw, MOST_YAW_ERROR),
+        )
+        self.distance, self.yaw = distance - ahead, yaw - turned
+        ahead = clip(ahead, most)
+        feedback = -per_distance * ahead - per_speed * fast
+        demand = self._acceleration + feedback
+        self._demand = min(max(demand, -figures.most_braking), figures.most_speeding) + self.bias
+        return ahead, turned, self._demand - feedback
+
+    def learn(self, speed: float, frequency: float, dt: float) -> None:
+        """Update the bias, by comparing the acceleration that was asked for with what followed."""
+        last, self._last_speed = self._last_speed, speed
+        if math.isnan(last):
+            return
+        quick = min(0.8 * frequency * dt, 1.0)  # The lean takes about this long to follow.
+        self._asked += (self._demand - self._asked) * quick
+        self._missed += (self._asked - (speed - last) / dt - self._missed) * quick
+        # The limit on the rate keeps a push from being taken for a slope.
+        change = clip(0.2 * frequency * (self._missed - self.bias), 0.03 * GRAVITY * frequency)
+        self.bias = clip(self.bias + change * dt, _MOST_BIAS)
