@@ -11,7 +11,7 @@ from scipy.ndimage import uniform_filter1d
 from poise.analysis import topics
 from poise.analysis.bags.series import Series
 from poise.analysis.reading import Recording
-from poise.arrays import Array
+from poise.arrays import GRAVITY, Array
 from poise.description.files import choices
 from poise.description.robot import Robot
 from poise.errors import PoiseError
@@ -190,16 +190,25 @@ class Motion:
         if flag != -1 and np.ptp(orientation[:, :2], axis=0).sum() > 0:
             return _tilt_of(orientation, self.body_from_imu)
         forward, left, upward = self.body_from_imu @ self.inertial("linear_acceleration").T
-        pitch = self._levelled(self.body_rate[:, 1], upward - 1j * forward)
+        speed = np.nan_to_num(self.speed())
+        speeding = np.gradient(speed, self.period)
+        pitch = self._levelled(self.body_rate[:, 1], upward - 1j * forward, -speeding)
         roll_rate = self.body_rate[:, 0] + np.tan(np.clip(pitch, -1, 1)) * self.body_rate[:, 2]
-        return self._levelled(roll_rate, np.hypot(upward, forward) + 1j * left), pitch
+        force, turning = np.hypot(upward, forward) + 1j * left, speed * self.body_rate[:, 2]
+        return self._levelled(roll_rate, force, turning), pitch
 
-    def _levelled(self, rate: Array, force: NDArray[np.complexfloating]) -> Array:
-        """Sum a rate, and take out its drift so that the mean specific force points up."""
+    def _levelled(self, rate: Array, force: NDArray[np.complexfloating], level: Array) -> Array:
+        """Sum a rate, and take out its drift.
+
+        Over a few seconds the specific ``force``, as up + 1j along, must average to gravity and
+        the ``level`` acceleration that the wheels show.
+        """
         turned = np.cumsum(rate) * self.period
         force = force * np.exp(-1j * turned)
-        real, imaginary = (moving_mean(part, 4 / self.period) for part in (force.real, force.imag))
-        return np.angle(np.exp(1j * turned) * (real + 1j * imaginary))
+        real, imaginary, level = (
+            moving_mean(part, 4 / self.period) for part in (force.real, force.imag, level)
+        )
+        return np.angle(np.exp(1j * turned) * (real + 1j * imaginary) * (GRAVITY - 1j * level))
 
     def speed(self) -> Array:
         """Forward, in m/s: the controller's, else from the wheels, else from the odometry."""

@@ -180,7 +180,7 @@ def _set_clock(series: Mapping[str, Series]) -> list[str]:
     steps = np.diff(reference)
     stamped = np.mean(steps > 0) > 0.2 and steps.min() > -0.1
     if not stamped:
-        reference = reference_received
+        reference, steps = reference_received, np.diff(reference_received)
         notes.append(
             "The joint states' stamps stand still or jump back, so times are those of receipt."
         )
@@ -193,6 +193,11 @@ def _set_clock(series: Mapping[str, Series]) -> list[str]:
         has_stamps = known.any() and np.mean(times[known, 1] > 0) >= 0.5
         if stamped and has_stamps and np.median(np.abs(own - time)[known]) < 1:
             time = np.where(times[:, 1] > 0, own, time)
+        elif role == "command":  # It takes the time of the joint state that it answers.
+            answered = reference[
+                np.maximum(np.searchsorted(reference_received, received, "right") - 1, 0)
+            ]
+            time = np.where(np.abs(time - answered) < np.median(steps), answered, time)
         topic.set_time(np.where(known, time, np.nan), received.copy())
     return notes
 

@@ -131,7 +131,9 @@ def _read_sqlite(file: Path) -> Iterator[Message]:
             channels = {number: Channel(name, kind) for number, name, kind in rows}
             query = "SELECT topic_id, timestamp, data FROM messages ORDER BY id"
             for number, received, data in database.execute(query):
-                if number in channels and isinstance(data, bytes):
+                if not isinstance(data, bytes):  # SQLite fills what a page has lost with zeros.
+                    raise CutShortError
+                if number in channels:
                     yield channels[number], received, data
     except sqlite3.DatabaseError as error:
         raise CutShortError from error

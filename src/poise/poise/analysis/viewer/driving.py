@@ -38,7 +38,9 @@ class Driving:
         with gui.add_folder("Push"):
             # Feet give far less to push against than wheels that can run after the body.
             largest = _round(robot.mass * natural_speed * (1.0 if robot.wheels else 0.3))
-            self._impulse = gui.add_slider("Impulse, N s", 0.0, largest, largest / 100, largest / 5)
+            self._impulse = gui.add_slider(
+                "Impulse, N s", 0.0, largest, _round(largest / 100), _round(largest / 5)
+            )
             gui.add_button_group("Towards", list(_PUSHES)).on_click(
                 lambda event: self._push(event.target.value)
             )

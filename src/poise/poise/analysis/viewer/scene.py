@@ -36,9 +36,14 @@ class Scene:
     def __init__(self, server: viser.ViserServer, robot: Robot, ground: Sequence[Box]) -> None:
         scene, size, tree = server.scene, com_height(robot), robot.tree
         self._server, self._tree = server, tree
-        server.initial_camera.position = (2.0 * size, -3.2 * size, 1.9 * size)
+        server.initial_camera.position = (2.6 * size, -4.2 * size, 2.2 * size)
         server.initial_camera.look_at = (0.0, 0.0, 0.8 * size)
         server.initial_camera.fov = np.radians(45)
+        # Plain lights spare a computer without a GPU the default's environment map.
+        scene.configure_environment_map(None)
+        scene.add_light_hemisphere(
+            "/sky", intensity=2.5, position=(0, 0, 1), ground_color=(120, 120, 120)
+        )
         self._world = scene.add_frame("/world", show_axes=False)
         self._centre: Array | None = None
         scene.add_grid(

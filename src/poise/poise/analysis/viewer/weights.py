@@ -11,7 +11,7 @@ from poise.description.robot import Robot
 from poise.errors import PoiseError
 
 
-def _weights(robot: Robot, rate: float) -> dict[str, float]:
+def weights_of(robot: Robot, rate: float) -> dict[str, float]:
     """Return the weights in use, by label."""
     if robot.humanoid:
         return robot.settings.humanoid.weights.model_dump()
@@ -21,7 +21,7 @@ def _weights(robot: Robot, rate: float) -> dict[str, float]:
     return dict(zip(labels, map(float, (*design.q_diag, *design.r_diag)), strict=True))
 
 
-def _reweighted(robot: Robot, weights: dict[str, float]) -> tuple[Robot, str]:
+def reweighted(robot: Robot, weights: dict[str, float]) -> tuple[Robot, str]:
     """Return the robot with other weights, and the lines of a robot file that say the same."""
     settings = robot.settings
     if robot.humanoid:
@@ -47,16 +47,18 @@ class Weights:
     def __init__(
         self, gui: viser.GuiApi, robot: Robot, rate: float, retune: Callable[[Robot], None]
     ) -> None:
-        self._robot, self._retune, self._start = robot, retune, _weights(robot, rate)
+        self._robot, self._retune, self._start = robot, retune, weights_of(robot, rate)
         self._lock, self._applied = threading.Lock(), self._start
         with gui.add_folder("Weights, in powers of ten", expand_by_default=False):
             self._sliders = {
-                label: gui.add_slider(label, -2.0, 2.0, 0.1, 0.0, hint=f"From {weight:.3g}")
+                label: gui.add_slider(
+                    label, -2.0, 2.0, 0.1, 0.0, disabled=not weight, hint=f"From {weight:.3g}"
+                )
                 for label, weight in self._start.items()
             }
             for slider in self._sliders.values():
                 slider.on_update(lambda _: self._apply())
-            text = _reweighted(robot, self._start)[1]
+            text = reweighted(robot, self._start)[1]
             self._text = gui.add_text("Robot file", text, multiline=True)
 
     def _apply(self) -> None:
@@ -68,7 +70,7 @@ class Weights:
             }
             if weights == self._applied:
                 return
-            robot, text = _reweighted(self._robot, weights)
+            robot, text = reweighted(self._robot, weights)
             try:
                 self._retune(robot)
             except PoiseError as error:
