@@ -138,8 +138,9 @@ def _fit_supports(
     """Give the wheels or feet their contact shapes, and return their bodies, left first."""
     supports = []
     for wheel in (robot.wheels.left, robot.wheels.right) if robot.wheels else ():
-        link, axis = links[wheel.link], robot.tree.joints[wheel.joint].axis
-        links[link.name] = replace(link, collisions=(colliders.tyre(wheel, axis, link.collisions),))
+        link = links[wheel.link]
+        visuals = link.visuals or link.collisions
+        links[link.name] = replace(link, collisions=(colliders.tyre(wheel),), visuals=visuals)
         supports.append(link.name)
     for foot in robot.humanoid.feet if robot.humanoid else ():
         body, pose = frames[foot.link]

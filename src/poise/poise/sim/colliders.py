@@ -19,20 +19,13 @@ _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 _DIRECTIONS = np.array([d for d in product((-2, -1, 0, 1, 2), repeat=3) if any(d)], dtype=float)
 
 
-def tyre(wheel: Wheel, axis: Array, shapes: tuple[Shape, ...]) -> Shape:
-    """Return a wheel's one round shape: a mesh's facets would rattle as it rolls.
+def tyre(wheel: Wheel) -> Shape:
+    """Return a ball that touches the ground where the middle of a wheel's tread does.
 
-    Args:
-        wheel: As recognised.
-        axis: Its joint's, shape (3,).
-        shapes: The collision shapes that turn with it.
+    A mesh's facets would rattle, and in a turn each engine rocks a cylinder from rim to rim in a
+    way of its own.
     """
-    pose = np.eye(4)
-    pose[:3, :3] = pin.Quaternion.FromTwoVectors(np.array([0.0, 0.0, 1.0]), axis).matrix()
-    pose[:3, 3] = wheel.centre_in_link
-    if shapes and all(shape.kind == "sphere" for shape in shapes):
-        return Shape("sphere", (wheel.radius,), pose)
-    return Shape("cylinder", (wheel.radius, max(wheel.width, 0.02 * wheel.radius)), pose)
+    return Shape("sphere", (wheel.radius,), pin.SE3(np.eye(3), wheel.centre_in_link).homogeneous)
 
 
 def sole(foot: Foot) -> Shape:
