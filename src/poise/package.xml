@@ -6,11 +6,9 @@
   <maintainer email="poise@example.org">poise</maintainer>
   <license>Apache-2.0</license>
 
+  <!-- The rest is missing from apt or too old there, and comes from pip: see docs/install.md. -->
   <exec_depend>pinocchio</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-pydantic</exec_depend>
-  <exec_depend>python3-rich</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>xacro</exec_depend>
 

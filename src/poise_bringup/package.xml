@@ -11,9 +11,7 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>poise_nodes</exec_depend>
   <exec_depend>robot_state_publisher</exec_depend>
-  <exec_depend>ros2bag</exec_depend>
   <exec_depend>ros2launch</exec_depend>
-  <exec_depend>rosbag2_storage_mcap</exec_depend>
   <exec_depend>rviz2</exec_depend>
 
   <export>
