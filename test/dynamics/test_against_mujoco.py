@@ -35,8 +35,7 @@ def bare(text):
 
 
 def agree(ours, theirs):
-    # MuJoCo finds each body's principal axes by an iteration that stops at about six digits.
-    np.testing.assert_allclose(ours, theirs, atol=5e-6 * np.abs(theirs).max())
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-9 * np.abs(theirs).max())
 
 
 @pytest.mark.parametrize("floating", [False, True], ids=["fixed", "floating"])

@@ -1,5 +1,7 @@
 """The full car, free in space but for two rolling wheels, against the reduced model."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -36,17 +38,29 @@ def rolling(model, p, q, qd):
     )
 
 
+def accelerations(model, wheels, p, q, qd, u):
+    state = rolling(model, p, q, qd)
+    close([wheel.rows(state, 0.0).rate for wheel in wheels], 0)
+    motion = dyn.constrained_dynamics(state, dict(zip(SIDES, u, strict=True)), wheels)
+    a = model.by_name(motion.acceleration)
+    left, right = (p["r"] * (a[side] + a["base.wy"]) for side in SIDES)
+    return np.array([(left + right) / 2, a["base.wy"], (right - left) / p["d"]])
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_the_full_car_reproduces_the_reference_accelerations(case):
-    p = case["params"]
-    model, wheels = car(p)
+def test_the_full_car_reproduces_the_reference_values(case):
+    qdd = partial(accelerations, *car(case["params"]), case["params"])
     for sample in case["samples"]:
-        state = rolling(model, p, sample["q"], sample["qd"])
-        close([wheel.rows(state, 0.0).rate for wheel in wheels], 0)
-        motion = dyn.constrained_dynamics(state, dict(zip(SIDES, sample["u"], strict=True)), wheels)
-        a = model.by_name(motion.acceleration)
-        left, right = (p["r"] * (a[side] + a["base.wy"]) for side in SIDES)
-        close([(left + right) / 2, a["base.wy"], (right - left) / p["d"]], sample["qdd"], 1e-8)
+        close(qdd(sample["q"], sample["qd"], sample["u"]), sample["qdd"], 1e-8)
+    trim = np.append(np.column_stack((case["q_trim"], np.zeros(3))), case["u_trim"])
+
+    def near_trim(step):
+        x = trim + step
+        return qdd(x[0:6:2], x[1:6:2], x[6:])
+
+    close(near_trim(0.0), 0, 1e-8)
+    slopes = [(near_trim(step) - near_trim(-step)) / 2e-5 for step in 1e-5 * np.eye(8)]
+    close(np.transpose(slopes), np.hstack((case["A"], case["B"]))[1::2], 1e-6)
 
 
 def test_six_rows_of_rank_five_carry_the_weight():

@@ -105,6 +105,15 @@ def test_joint_states_may_be_shuffled_partial_and_hold_nan(arm):
     assert answer_to(arm, joints(3, ["shoulder"], [0.3])).stale_joints == ["elbow"]
 
 
+def test_absurd_readings_do_not_end_the_node(arm):
+    def refused():
+        arm.publish("joint_states", joints(5, ["shoulder", "elbow"], [9e11, 9e11]))
+        return not ask(arm, GetDynamics).success
+
+    arm.until(refused)
+    assert answer_to(arm, joints(6, ["shoulder", "elbow"], [0.0, 0.0])).stale_joints == []
+
+
 def test_services_give_the_library_s_numbers(arm):
     query = StateQuery(joint_names=["elbow", "shoulder"], position=[0.5, -1.0], velocity=[2.0, 1.0])
     state = model_of(arm_urdf()).state([-1, 0.5], [1, 2])
@@ -192,6 +201,13 @@ def test_the_balance_model_is_latched_and_follows_the_payload(car, tmp_path):
         close([*message.a, *message.b], [*linear.A.ravel(), *linear.B.ravel()], 1e-6)
     close(second.q_trim[1], -np.arctan2(0.05, 4.4 * 0.15 + 0.3))
     assert ask(car, SetPayload, payload=Payload(link="body")).total_mass == pytest.approx(5)
+
+
+def test_a_payload_that_would_overturn_the_car_is_refused(car):
+    reply = ask(car, SetPayload, payload=Payload(link="body", mass=5.0, position=Point(z=-2.0)))
+    assert not reply.success
+    assert "could not balance" in reply.message
+    close(ask(car, GetDynamics).mass_matrix[0], 5)
 
 
 def test_a_robot_on_a_stand_needs_only_its_motors_encoders():

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
 from poise_msgs.msg import BalanceModel, Payload
 
 from poise.description.inertia import with_payload
@@ -12,6 +13,9 @@ from poise.description.tree import Tree
 from poise.dynamics.balance import linear_model
 from poise.errors import PoiseError
 from poise_nodes.convert import floats, xyz
+
+_MOST_LEAN = 45.0
+"""In degrees: how far one change of payload may tip the stance."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,30 @@ def load_with(description: Description, payloads: Mapping[str, Payload]) -> Load
             message.states, message.inputs = list(linear.states), list(linear.inputs)
             message.a, message.b = floats(linear.A.ravel()), floats(linear.B.ravel())
             message.q_trim, message.u_trim = floats(linear.q_trim), floats(linear.u_trim)
-    except PoiseError as error:
+    except (PoiseError, ArithmeticError, np.linalg.LinAlgError) as error:
         refusal = str(error)
     return Loaded(description, carried, tree, robot, message, refusal)
+
+
+def with_new_payload(before: Loaded, payload: Payload) -> Loaded:
+    """Put a payload on its link, in place of that link's last.
+
+    Raises:
+        PoiseError: If it is unusable, or a running controller could not follow the change.
+    """
+    after = load_with(before.description, {**before.payloads, payload.link: payload})
+    if before.refusal or before.robot is None:
+        return after
+    cause = after.refusal
+    if not cause and after.robot is not None:
+        alike = abs(before.robot.stance.base_orientation @ after.robot.stance.base_orientation)
+        if (lean := 2 * np.degrees(np.arccos(min(alike, 1.0)))) > _MOST_LEAN and payload.mass:
+            cause = f"It would have to lean by {lean:.0f} degrees."
+        elif after.message.model != before.message.model and payload.mass:
+            cause = "Its legs could no longer swing."
+    if cause:
+        raise PoiseError(
+            "The robot could not balance with that payload: check that it is in kg and m, in the "
+            f"link's frame. {cause}"
+        )
+    return after

@@ -1,6 +1,7 @@
 """Follows a robot's joints and base, publishes its dynamics and answers questions about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from nav_msgs.msg import Odometry
@@ -18,7 +19,7 @@ from poise.dynamics.following import Follower
 from poise.errors import PoiseError
 from poise_nodes.convert import SECOND, floats, nanoseconds, set_stamp, set_xyz, xyz, xyzw
 from poise_nodes.dynamics import queries
-from poise_nodes.dynamics.loaded import Loaded, load_with
+from poise_nodes.dynamics.loaded import Loaded, load_with, with_new_payload
 from poise_nodes.options import xacro_arguments
 from poise_nodes.parameters import fixed, option
 from poise_nodes.qos import LATCHED, SENSOR, STREAM
@@ -65,18 +66,22 @@ class DynamicsNode(Node):
         self._serve(ForwardDynamics, "forward_dynamics", queries.forward_dynamics)
         self._serve(SetPayload, "set_payload", self._set_payload)
         if rate:
-            self.create_timer(1 / rate, self._publish_state)
+            self.create_timer(1 / rate, self._on_timer)
 
     def _listen(self, kind: Any, topic: str, hear: Callable[[Any], None], qos: QoSProfile) -> None:
         def callback(message: Any) -> None:
-            try:
+            with self._warning(f"Ignored a message on {topic}."):
                 hear(message)
-            except PoiseError as error:
-                self.get_logger().warning(
-                    f"Ignored a message on {topic}. {error}", throttle_duration_sec=2.0
-                )
 
         self.create_subscription(kind, topic, callback, qos)
+
+    @contextmanager
+    def _warning(self, outcome: str) -> Iterator[None]:
+        """Turn bad input into a warning, so that the node lives on."""
+        try:
+            yield
+        except PoiseError as error:
+            self.get_logger().warning(f"{outcome} {error}", throttle_duration_sec=2.0)
 
     def _serve(self, kind: Any, name: str, answer: Callable[[Follower, Any, Any], None]) -> None:
         def callback(request: Any, response: Any) -> Any:
@@ -120,11 +125,8 @@ class DynamicsNode(Node):
     def _set_payload(
         self, follower: Follower, request: SetPayload.Request, response: SetPayload.Response
     ) -> None:
-        before, payload = self._loaded, request.payload
-        assert before is not None
-        loaded = load_with(before.description, {**before.payloads, payload.link: payload})
-        if loaded.refusal and not before.refusal:
-            raise PoiseError(f"The robot could not balance with that payload. {loaded.refusal}")
+        assert self._loaded is not None
+        loaded = with_new_payload(self._loaded, request.payload)
         follower.model = dynamics.Model(loaded.tree, floating=follower.model.floating)
         self._announce(loaded)
         response.total_mass = float(loaded.tree.mass)
@@ -158,12 +160,16 @@ class DynamicsNode(Node):
             )
             self._odom_frame = message.header.frame_id or "odom"
 
-    def _publish_state(self) -> None:
-        if self._follower is None or self._unpublished is None:
-            return
-        state, message = self._follower.state(), DynamicsState()
+    def _on_timer(self) -> None:
+        stamp, self._unpublished = self._unpublished, None
+        if self._follower is not None and stamp is not None:
+            with self._warning("Published no state."):
+                self._publish_state(self._follower, stamp)
+
+    def _publish_state(self, follower: Follower, stamp: int) -> None:
+        state, message = follower.state(), DynamicsState()
         model, momentum = state.model, dynamics.centroidal_momentum(state)
-        set_stamp(message.header.stamp, self._unpublished)
+        set_stamp(message.header.stamp, stamp)
         message.header.frame_id = self._odom_frame if model.floating else model.tree.root
         message.mass = float(model.mass)
         set_xyz(message.com, dynamics.com(state))
@@ -173,7 +179,6 @@ class DynamicsNode(Node):
         message.potential_energy = float(dynamics.potential_energy(state))
         message.joint_names = list(model.joint_names)
         message.gravity_torques = floats(dynamics.gravity_torques(state)[6 * model.floating :])
-        message.stale_joints = self._follower.stale_joints
-        message.base_stale = self._follower.base_stale
+        message.stale_joints = follower.stale_joints
+        message.base_stale = follower.base_stale
         self._states.publish(message)
-        self._unpublished = None
