@@ -4,6 +4,10 @@ import numpy as np
 import pinocchio as pin
 from scipy.spatial.transform import Rotation
 
+from poise.description.load import recognise
+from poise.description.read import describe_text
+from poise.description.robot_file import RobotFile
+
 
 def car_parameters(mass=5.0, height=None, radius=None, track=None, ahead=0.0):
     """A plausible car of any mass in kg. Lengths are in m, and scale with it if left out."""
@@ -91,3 +95,9 @@ def car_urdf(
             f'<dynamics damping="{damping}" friction="{friction}"/></joint>',
         ]
     return "\n".join([*parts, "</robot>\n"])
+
+
+def car(params=None, *, settings=None, **options):
+    """Load the car that `car_urdf` writes, with the content of a robot file as `settings`."""
+    file = RobotFile.model_validate(settings or {})
+    return recognise(describe_text(car_urdf(params, **options), file))

@@ -53,9 +53,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
         if isinstance(model, Car):
             found = design_car(model, settings, arguments.rate)
         else:
-            from poise.control.balance.schedule import design_model
+            from poise.control.balance.legged_design import design_legged
 
-            found = design_model(model, settings, arguments.rate)
+            found = design_legged(model, settings, arguments.rate)
     else:
         robot = load_robot(arguments)
         check_choice(robot, arguments.model, arguments.height)

@@ -43,6 +43,9 @@ class Settings(BaseModel):
         for key in data:
             if key not in fields and key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'. {choices(str(key), fields)}")
+            kind = fields[key].annotation if key in fields else None
+            if isinstance(data[key], bool) and "float" in str(kind) and "bool" not in str(kind):
+                raise ValueError(f"{key}: give a number, not {str(data[key]).lower()}")
         return {
             key: value
             for key, value in data.items()

@@ -8,6 +8,7 @@ from poise.estimation.inertial import InertialFilter
 from poise.signals import BaseState, Sensors
 
 FASTEST, SLOWEST = 50.0, 10.0  # The velocity estimate's bandwidth in rad/s.
+_LARGEST_COUNT = 0.4  # rad
 _RIPPLE = 0.012  # m/s. What one count of an encoder may do to that estimate.
 
 
@@ -53,7 +54,9 @@ class CarEstimator:
             step = sensors.velocity[index] * dt
             if self._positions:
                 moved = sensors.position[index] - self._positions[index]
-                step += math.remainder(moved - step, math.tau)  # Some drivers wrap their angles.
+                # Some drivers wrap their angles, and some set them to zero when they restart.
+                missed = math.remainder(moved - step, math.tau)
+                step += missed if abs(missed) < _LARGEST_COUNT else 0.0
                 self._count = min(self._count, abs(moved) or math.inf)
             news = sign * sensors.velocity[index] - self.wheel_rates[side]
             self.wheel_rates[side] += news * (min(4 * smooth * dt, 1.0) if self._positions else 1.0)

@@ -108,8 +108,9 @@ class InertialFilter:
         (x, y, z), (lx, ly, lz) = self.rates, lever
         swing, sway, _ = self.to_heading((y * lz - z * ly, z * lx - x * lz, x * ly - y * lx))
         if not self._translated:
-            self._translated, self.speed, self.sideways = True, speed, sideways
-            self._imu_speed, self._imu_sideways = speed + swing, sideways + sway
+            # From rest, since a single reading of a coarse encoder says nothing of speed.
+            self._translated, self.speed, self.sideways = True, 0.0, 0.0
+            self._imu_speed, self._imu_sideways = swing, sway
             return
         along = self._imu_speed + (self.acceleration[0] + self.turn * self._imu_sideways) * dt
         mean_along = (along + self._imu_speed) / 2
@@ -199,7 +200,7 @@ class InertialFilter:
         error = self._yaw_error * (1 - dt) + (turn - self.turn) * dt * straight
         self._yaw_error = min(max(error, -0.05), 0.05)
         self.yaw += self._yaw_error * dt
-        learning = 0.0
+        roll_bias = pitch_bias = 0.0
         if not self._fused:
             # As a straight-line fit would, trust the first readings much and later ones less.
             self._age += dt
@@ -207,8 +208,11 @@ class InertialFilter:
             step = dt / (1 + (pitch_error**2 + roll_error**2) / 0.04)  # Large errors are slip.
             self.pitch += gain * pitch_error * step
             self.roll += gain * roll_error * step
-            learning = min(gain**2 / 4, 0.5) * step / (1 + self.turn**2)
-        self._learn_bias(learning * roll_error, learning * pitch_error, 0.25 * self._yaw_error * dt)
+            # In a turn, the error that a bias leaves is swept round by up to a right angle.
+            learning = min(gain / 4, 0.5 / gain) * step
+            roll_bias = learning * (gain * roll_error - self.turn * pitch_error)
+            pitch_bias = learning * (gain * pitch_error + self.turn * roll_error)
+        self._learn_bias(roll_bias, pitch_bias, 0.25 * self._yaw_error * dt)
 
     def _learn_bias(self, roll: float, pitch: float, yaw: float) -> None:
         """Add these to the rates of roll, pitch and yaw that the gyro will show from now on."""

@@ -93,8 +93,9 @@ class CarController:
         left, right = self._feedback(dt)
         drive, steer = reference.drive + disturbance.drive, reference.steer + disturbance.steer
         forward = (drive - steer) / 2, (drive + steer) / 2
-        known = (0.0, 0.0) if self._takes_speed else self._beyond_linear()
-        torques = self._saturate(left + forward[0] + known[0], right + forward[1] + known[1])
+        left, right = self._saturate(left + forward[0], right + forward[1])
+        known = (0.0, 0.0) if self._takes_speed else self._beyond_linear(left, right)
+        torques = self._saturate(left + known[0], right + known[1])
         left, right = torques[0] - known[0], torques[1] - known[1]
         self._sent.append((left, right))
         self._queue.append((left - forward[0], right - forward[1]))
@@ -103,7 +104,10 @@ class CarController:
         self._rested = 0.0 if -0.9 * backward < tilt < 0.9 * ahead else self._rested + dt
         rows = self._resting.copy()
         if self._takes_speed:
-            self._speed_command(rows, torques, dt)
+            for side, change in enumerate(self._wheel_accelerations(left, right)):
+                index, sign = self._wheels[side]
+                speed = clip(self._speeds[side] + change * dt, self._joints[side].velocity)
+                self._speeds[side], rows[1, index] = speed, sign * speed
         else:
             for (index, sign), torque in zip(self._wheels, torques, strict=True):
                 rows[2, index] = sign * torque
@@ -141,17 +145,19 @@ class CarController:
             left, right = left - a * x - b * y, right - c * x - d * y
         return left, right
 
-    def _beyond_linear(self) -> tuple[float, float]:
+    def _beyond_linear(self, left: float, right: float) -> tuple[float, float]:
         """Return the torques that the URDF's joint friction and a leaning turn take."""
         car, state, reference = self.tuning.car, self._state, self._reference
         # In a turn, the force that keeps a leaning body on its circle twists the car.
         ahead = car.length * math.sin(state.pitch - self._disturbance.pitch)
         twist = car.m_b * ahead * state.speed * state.turn * 2 * car.r / car.d**2
-        torques = []
-        sides = (-car.d / 2, car.d / 2)
-        for side, joint, rate in zip(sides, self._joints, self._estimator.wheel_rates, strict=True):
-            wanted = (reference.speed_goal + side * reference.turn) / car.r
+        lag = (self.tuning.design.delay_steps + 0.5) / self._rate
+        accelerations, torques = self._wheel_accelerations(left, right), []
+        for index, side in enumerate((-car.d / 2, car.d / 2)):
+            joint = self._joints[index]
+            rate = self._estimator.wheel_rates[index] + lag * accelerations[index]
             # Coulomb friction goes by the reference: by its measured sign it would chatter.
+            wanted = (reference.speed_goal + side * reference.turn) / car.r
             friction = joint.damping * rate + joint.friction * clip(2 * wanted, 1.0)
             torques.append(friction + side * twist)
         return torques[0], torques[1]
@@ -164,20 +170,17 @@ class CarController:
         right = clip(total - left, most_right)
         return total - right, right
 
-    def _speed_command(self, rows: Array, torques: tuple[float, float], dt: float) -> None:
-        """Integrate the model's answer to these torques into speeds for the wheels' own servos."""
+    def _wheel_accelerations(self, left: float, right: float) -> tuple[float, float]:
+        """Return what the linear model makes of these torques, at the encoders, in rad/s²."""
         tuning, disturbance = self.tuning, self._disturbance
         scales, car = tuning.scales, tuning.car
-        drive = torques[0] + torques[1] - disturbance.drive
+        drive = left + right - disturbance.drive
         toppling = scales.toppling * (self._state.pitch - disturbance.pitch)
         determinant = scales.travel * scales.pitching - scales.sway * scales.rolling
         forward = (drive * scales.pitching - scales.sway * toppling) / determinant
         pitching = (scales.travel * toppling - scales.rolling * drive) / determinant
-        turning = (torques[1] - torques[0] - disturbance.steer) / scales.yawing
-        for side, (index, sign) in enumerate(self._wheels):
-            change = (forward + (side - 0.5) * car.d * turning) / car.r - pitching
-            self._speeds[side] = clip(self._speeds[side] + change * dt, self._joints[side].velocity)
-            rows[1, index] = sign * self._speeds[side]
+        turning = (right - left - disturbance.steer) / scales.yawing * car.d / 2
+        return (forward - turning) / car.r - pitching, (forward + turning) / car.r - pitching
 
     def _tilt(self) -> float:
         return self._state.pitch - self.tuning.trim
