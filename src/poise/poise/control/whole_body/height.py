@@ -10,7 +10,7 @@ from poise.control.whole_body.walker import Walker
 from poise.description.humanoid import Humanoid
 from poise.description.robot import Robot
 
-_STRAIGHTEST = 0.985  # Hip to ankle, in leg lengths.
+_STRAIGHTEST = 0.98  # Hip to ankle, in leg lengths.
 _BANDWIDTH = 3.0  # In pendulum frequencies.
 _LUNGE = 0.35  # In g.
 _SQUAT_SPEED = 0.1  # In leg lengths for each time constant.
@@ -88,13 +88,15 @@ class HeightKeeper:
         """Return the root's greatest height, now or at the coming touchdown."""
         heading, ceiling = body.heading, self.reach.ceiling
         places = [(foot.place, foot.height) for foot in body.feet]
-        com = body.com
+        ahead = min(walker.time_left, 1 / walker.gait.frequency)
+        if walker.phase == "stand":
+            ahead = 0.7 / walker.gait.frequency
+        com = body.com + body.velocity * ahead
         if walker.swing is not None:
             stance = body.feet[1 - walker.step.side]
             stride = walker.step.place * stance.heading
             drop = (stride * walker.ground.conjugate()).real + min(walker.swing.height, 0.0)
             places[walker.step.side] = stance.place + stride, stance.height + drop
-            com += body.velocity * walker.time_left
         return min(
             height + ceiling(side, (place - com) / heading)
             for side, (place, height) in enumerate(places)

@@ -37,10 +37,12 @@ class JointGains:
         period = max(dt, _SHORTEST_PERIOD)
         self.legs = legs[:, 6:]
         in_leg = self.legs.any(axis=0)
-        self.kd = 0.9 * _least_inertias(robot, kinematics, in_leg) / period
-        self.kp = self.kd * 0.08 / (period + robot.settings.control.delay / 2)
+        damping = np.array([joint.damping for joint in joints])
+        total = 0.9 * _least_inertias(robot, kinematics, in_leg) / period
+        self.kd = np.maximum(total - damping, 0.3 * total)
+        self.kp = total * 0.08 / (period + robot.settings.control.delay / 2)
         self.driver_kp = np.where(in_leg, 0.0, self.kp)
-        self.friction = np.minimum([joint.damping for joint in joints], 0.5 * self.kd)
+        self.friction = np.minimum(damping, 0.5 * self.kd)
         self.limits = robot.effort_limits
 
 

@@ -23,6 +23,7 @@ from poise.description.tree import Tree
 _BALANCE, _SWING, _TORSO, _HAND, _POSTURE, _LEG_POSTURE, _SPIN = 300, 30, 10, 10, 0.3, 1e-3, 1.0
 _SWING_RATE, _TORSO_RATE, _POSTURE_RATE = 7.0, 3.5, 2.5  # In pendulum frequencies.
 _TRANSITION = 0.006  # In s. The walker has moved the load already.
+_LEAST_BEND = 0.15  # Of a knee, in rad.
 _EDGE = 0.97  # The share of a sole that the QP may press on.
 
 
@@ -39,19 +40,16 @@ class Arm:
         point = pin.SE3(np.eye(3), hand.point_in_link).homogeneous
         self._task = qp.add_frame_task(name, hand.link, point, 0.0, rate**2)
         self._kinematics = qp.kinematics
-        self._shoulder = qp.kinematics.add_frame(tree.joints[hand.joints[1]].child)
+        self._shoulder = qp.kinematics.add_frame(hand.shoulder)
         self._posture = tasks.posture.weight
         self._joints = [i for i, joint in enumerate(robot.joint_names) if joint in hand.joints]
         self._posture_weights = self._posture[self._joints]
         self._weight = _HAND * robot.settings.humanoid.weights.hands
 
         poses = tree.poses(robot.stance.joint_positions)
-        chain = [poses[tree.joints[joint].child][:3, 3] for joint in hand.joints[1:]]
-        chain.append((poses[hand.link] @ point)[:3, 3])
-        self.at_rest = (chain[-1] - chain[0]) @ robot.root_from_body
-        self.length = 0.97 * max(
-            math.dist(chain[0], bend) + math.dist(bend, chain[-1]) for bend in chain
-        )
+        hanging = (poses[hand.link] @ point - poses[hand.shoulder])[:3, 3]
+        self.at_rest = hanging @ robot.root_from_body
+        self.length = 0.95 * hand.length
 
     def look(self, q: Array, v: Array) -> None:
         """Find the shoulder and the hand at a state."""
@@ -87,6 +85,8 @@ class Tasks:
         stance, factors = robot.stance.joint_positions, robot.settings.humanoid.weights
         self.qp = qp = WholeBodyQP(tree, robot.joint_names, dt, stance)
         self._weight = robot.mass * GRAVITY
+        for foot in humanoid.feet:
+            _keep_bent(qp, robot, foot)
         self._ranges = qp.lower_limits.copy(), qp.upper_limits.copy()
         self._ankles = [
             np.isin(robot.joint_names, foot.joints[foot.joints.index(foot.knee) + 1 :])
@@ -196,6 +196,23 @@ class Tasks:
         x, y = heading.real, heading.imag
         for task in self._upright:
             task.reference[3:18] = x, -y, 0, y, x, 0, 0, 0, 1, 0, 0, 0, 0, 0, turn_rate
+
+
+def _keep_bent(qp: WholeBodyQP, robot: Robot, foot: Foot) -> None:
+    """Stop a knee short of straight, where it has no leverage and could snap the other way."""
+    joints, positions = robot.tree.joints, robot.stance.joint_positions
+    poses = robot.tree.poses(positions)
+    hip, knee, ankle = (poses[joints[name].child] for name in (foot.hip, foot.knee, foot.ankle))
+    thigh, shin = (knee - hip)[:3, 3], (ankle - knee)[:3, 3]
+    axis = knee[:3, :3] @ joints[foot.knee].axis
+    bend = math.atan2(axis @ np.cross(thigh, shin), thigh @ shin - (thigh @ axis) * (shin @ axis))
+    if foot.knee in robot.joint_names and abs(bend) > _LEAST_BEND:
+        index = robot.joint_names.index(foot.knee)
+        stop = positions[foot.knee] - bend + math.copysign(_LEAST_BEND, bend)
+        if bend > 0:
+            qp.lower_limits[index] = max(qp.lower_limits[index], stop)
+        else:
+            qp.upper_limits[index] = min(qp.upper_limits[index], stop)
 
 
 def _rotation(heading: complex, slope: complex) -> tuple[float, ...]:

@@ -87,7 +87,7 @@ class Walker:
         if abs(self._outside()) > 0.006 * gait.leg_length:
             self._catch()
         elif self.pace.wanted or (self._tidying and calm and not shift and self._is_untidy()):
-            self._tidying -= 1
+            self._tidying = max(self._tidying - 1, 0)
             self._begin_transfer(self._first_foot(), 0.8, _FIRST_TRANSFER / frequency)
         elif lifted is not None and calm and abs(self._held - target) < 0.003 * gait.leg_length:
             self.step = Footstep(self.pace, lifted, body.feet[1 - lifted].heading, frequency)
@@ -239,7 +239,7 @@ class Walker:
         side = self._catching_foot()
         share = abs(side - self.left_share)
         self._begin_transfer(side, share, max(share, 0.1) * _UNLOADING / self._frequency)
-        self._hurried = True
+        self._hurried, self._tidying = True, _TIDYING_STEPS
 
     def _begin_transfer(self, side: int, share: float, duration: float) -> None:
         heading = self._body.feet[1 - side].heading
@@ -264,9 +264,13 @@ class Walker:
         if self._since_touchdown < 2 * gait.period:
             self.pace.count_step(self._since_touchdown)
         self._since_touchdown = 0.0
-        if self._tidying <= 0 or self.pace.wanted:
+        if self.pace.wanted:
             self._tidying = _TIDYING_STEPS
-        if self.pace.wanted or abs(split(self._body, gait.inner_sole, self.capture)[2]) > 1e-3:
+        on_course = abs(1 - side - split(self._body, gait.whole_sole, self.capture)[0]) < 0.35
+        if on_course and self._tidying and not self.pace.wanted and self._is_untidy():
+            self._tidying -= 1
+            self._begin_transfer(1 - side, 1.0, gait.transfer_time)
+        elif self.pace.wanted or abs(split(self._body, gait.inner_sole, self.capture)[2]) > 1e-3:
             self._begin_transfer(1 - side, 1.0, gait.transfer_time)
         else:
             self._begin_standing()
