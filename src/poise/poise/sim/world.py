@@ -2,18 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pinocchio as pin
 
 from poise.arrays import Array
 from poise.description.robot import Robot
-from poise.description.tree import Tree
+from poise.description.tree import Loop, Tree
 from poise.errors import PoiseError
 from poise.sim.bodies import Bodies, stance_pose
 from poise.sim.colliders import clearance
 from poise.sim.scenario import Scenario, Start
 from poise.sim.terrain import Slab, Terrain
+
+FLAT = 0.02
+"""A linkage whose axes are this near to parallel, in rad, is taken as meant to be flat."""
 
 _TIPPED = {None: 0.0, "front": math.radians(20), "back": -math.radians(20)}
 
@@ -40,6 +44,24 @@ class World:
     slabs: tuple[Slab, ...]
     step: float
     gui: bool
+
+    @cached_property
+    def posture(self) -> dict[str, float]:
+        """``joint_positions`` by name."""
+        return dict(zip(self.tree.joints, self.joint_positions.tolist(), strict=True))
+
+    def loop_jacobian(self, loop: Loop) -> Array:
+        """Return how each joint opens a loop at the start, in the axes of its first link, (3, m)."""
+        tree, poses = self.tree, self.tree.poses(self.posture)
+        a, b = ({joint.name for joint in tree.chain(link)} for link in (loop.link_a, loop.link_b))
+        columns = []
+        for name, joint in tree.joints.items():
+            pose = np.linalg.solve(poses[loop.link_a], poses[joint.child])
+            axis = pose[:3, :3] @ joint.axis
+            turning = np.cross(axis, loop.point_in_a - pose[:3, 3])
+            side = (name in a) - (name in b)
+            columns.append(side * (axis if joint.kind == "prismatic" else turning))
+        return np.column_stack(columns)
 
 
 def start_frame(start: Start) -> Array:

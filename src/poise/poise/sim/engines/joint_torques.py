@@ -2,11 +2,12 @@
 
 import numpy as np
 import pinocchio as pin
+from scipy.linalg import null_space
 
 from poise.arrays import Array
 from poise.description.pinocchio_model import build_model, configuration
 from poise.sim.engines import Drive
-from poise.sim.world import World
+from poise.sim.world import FLAT, World
 
 _EXPLICIT = 0.5  # The share of a joint's speed that damping may remove in a step, unsmoothed.
 
@@ -71,13 +72,17 @@ def _inverse_inertia(world: World, joints: list[str]) -> Array:
     """Return the joints' accelerations per unit torque, with the robot in free fall."""
     tree = world.tree
     model = build_model(tree, floating=True)
-    start = configuration(model, dict(zip(tree.joints, world.joint_positions, strict=True)))
-    inertia = pin.crba(model, model.createData(), start)
-    rows = [6 + tree.movable.index(name) for name in joints]
-    return np.linalg.inv(np.triu(inertia) + np.triu(inertia, 1).T)[np.ix_(rows, rows)]
+    inertia = pin.crba(model, model.createData(), configuration(model, world.posture))
+    mobility = np.linalg.inv(np.triu(inertia) + np.triu(inertia, 1).T)[6:, 6:]
+    if tree.loops:
+        closures = np.vstack([world.loop_jacobian(loop) for loop in tree.loops])
+        free = null_space(closures, FLAT)
+        mobility = free @ np.linalg.solve(free.T @ np.linalg.solve(mobility, free), free.T)
+    rows = [tree.movable.index(name) for name in joints]
+    return mobility[np.ix_(rows, rows)]
 
 
 def _upper_bound(mobility: Array) -> Array:
     """Return a diagonal that exceeds a positive definite matrix, by Gershgorin's theorem."""
-    scale = np.sqrt(np.diag(mobility))
+    scale = np.sqrt(np.diag(mobility).clip(1e-12))
     return scale * (np.abs(mobility) @ (1 / scale))

@@ -44,14 +44,14 @@ class _Writer:
             "option",
             timestep=repr(world.step),
             gravity=text((0, 0, -GRAVITY)),
-            integrator="implicitfast",
+            integrator="Euler",
             cone="elliptic",
             impratio="10",
         )
-        SubElement(option, "flag", autoreset="disable")
+        SubElement(option, "flag", autoreset="disable", eulerdamp="disable")
         defaults = SubElement(model, "default")
         SubElement(defaults, "geom", solref="0.005 1", solimp="0.95 0.99 0.001")
-        SubElement(defaults, "equality", solref=self._stiff, solimp="0.99 0.999 0.001")
+        SubElement(defaults, "equality", solref=self._stiff, solimp="0.9999 0.9999 0.001")
         scene = SubElement(model, "worldbody")
         self._add_ground(scene)
 
@@ -102,7 +102,7 @@ class _Writer:
             axis=text(joint.axis),
             damping=repr(float(joint.damping)),
             frictionloss=repr(float(joint.friction)),
-            armature=repr(float(joint.rotor_inertia)),
+            armature=repr(float(joint.rotor_inertia + self._world.step * joint.damping)),
             solreflimit="0.005 1",
             solimplimit="0.95 0.99 0.001",
             solreffriction=self._stiff,

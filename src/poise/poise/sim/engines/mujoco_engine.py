@@ -12,7 +12,12 @@ from poise.sim.world import World
 
 
 class MujocoEngine:
-    """An ``Engine``. The motors' law runs inside MuJoCo, which integrates it implicitly."""
+    """An ``Engine``. The motors' law runs inside MuJoCo, at each physics step.
+
+    Springs and dampers act at the step's end, as in backward Euler, so that any gains are stable.
+    That amounts to adding step x damping to a joint's inertia. MuJoCo's own implicit integrators
+    add it only after the constraints are solved, which pulls loops of light links apart.
+    """
 
     def __init__(self, world: World) -> None:
         try:
@@ -33,6 +38,8 @@ class MujocoEngine:
         self._qpos, self._qvel, self._bias = data.qpos, data.qvel, data.ctrl
         self._minus_kp, self._minus_kd = model.actuator_biasprm[:, 1:3].T
         self._low, self._high = model.actuator_forcerange.T
+        self._motors = np.array([6 + world.tree.movable.index(name) for name in world.motors])
+        self._inertias, self._own_inertias = model.dof_armature, model.dof_armature[self._motors]
         self._wrench = data.xfrc_applied[1]
         self._pushed = False
         self._window = MujocoWindow(model, data) if world.gui else None
@@ -49,8 +56,9 @@ class MujocoEngine:
         """Take some physics steps."""
         self._bias[:] = drive.bias
         self._minus_kp[:] = -drive.kp
-        # The spring acts at the step's end, as in backward Euler, so that any kp is stable.
-        self._minus_kd[:] = -self._step * drive.kp - drive.kd
+        kd = drive.kd + self._step * drive.kp
+        self._minus_kd[:] = -kd
+        self._inertias[self._motors] = self._own_inertias + self._step * kd
         self._low[:] = drive.low
         self._high[:] = drive.high
         if wrench or self._pushed:

@@ -15,7 +15,7 @@ from poise.description.shapes import mesh_of
 from poise.description.tree import Joint, Link, Loop, Shape
 from poise.sim.colliders import outline
 from poise.sim.engines.xml_text import ANY_FRICTION, GREY, text
-from poise.sim.world import World
+from poise.sim.world import FLAT, World
 
 _UNLIMITED = 1e16
 _PIN_SHARE = 1e-3  # The mass of the link that pins a loop, over that of the lighter link it joins.
@@ -58,7 +58,7 @@ class _Writer:
     def __init__(self, world: World, folder: Path) -> None:
         self._world, self._folder = world, folder
         tree = world.tree
-        self._start = dict(zip(tree.joints, world.joint_positions.tolist(), strict=True))
+        self._start = world.posture
         self._poses = tree.poses(self._start)
         self._names = {link: f"link{index}" for index, link in enumerate(self._poses)}
         self._shapes = 0
@@ -182,10 +182,20 @@ class _Writer:
         mass = _PIN_SHARE * min(link.mass for link in links)
         inertia = _PIN_SHARE * min(np.trace(link.inertia) for link in links) * np.eye(3)
         pose = self._poses[loop.link_a] @ pin.SE3(np.eye(3), loop.point_in_a).homogeneous
-        self._add_body(model, name, pose, mass, np.zeros(3), inertia)
-        ball = _add(model, "joint", name=f"{name}_ball", type="ball")
-        _add(ball, "parent", self._names[loop.link_a])
-        _add(ball, "child", name)
+        parent = self._names[loop.link_a]
+        # A weld's row that no joint can move, such as across a flat linkage, makes DART's solver
+        # divide by zero. So the pin is free to slide that way.
+        directions, reach, _ = np.linalg.svd(self._world.loop_jacobian(loop))
+        for index, direction in enumerate([*directions.T[reach < FLAT * reach[0]], None]):
+            child = name if direction is None else f"{name}_slider{index}"
+            self._add_body(model, child, pose, mass, np.zeros(3), inertia)
+            kind = "ball" if direction is None else "prismatic"
+            joint = _add(model, "joint", name=f"{child}_joint", type=kind)
+            _add(joint, "parent", parent)
+            _add(joint, "child", child)
+            if direction is not None:
+                _add(joint, "axis/xyz", text(direction))
+            parent = child
         weld = _add_system(model, "detachable-joint")
         _add(weld, "parent_link", self._names[loop.link_b])
         _add(weld, "child_model", "__model__")
