@@ -142,9 +142,7 @@ def show(result):
         print()
     for key, ratio in result["ratios"].items():
         print(f"{key:<18}{ratio:>8.3f}   at most {TARGETS[key]}")
-    print(
-        f"Accelerations are within {result['acceleration_gap']:.1e} of TSID's ({AGREEMENT:g} asked)."
-    )
+    print(f"Accelerations within {result['acceleration_gap']:.1e} of TSID's; at most {AGREEMENT}")
 
 
 def main():

@@ -1,6 +1,7 @@
 """Which path an install gets, and when the compiled one compiles."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from numba.core import event
 
 from poise import PoiseError
 from poise.control.whole_body.qp import WholeBodyQP
+from support import ROOT
 from support.standing import DT, Standing, figure_tree
 
 
@@ -65,3 +67,9 @@ def test_a_missing_package_is_named(monkeypatch):
         WholeBodyQP(tree, tree.movable, DT)
     with pytest.raises(PoiseError, match="needs numba"):
         WholeBodyQP(tree, tree.movable, DT, compiled=True)
+
+
+def test_the_manuals_examples_run(capsys):
+    manual = (ROOT / "docs" / "whole-body-qp.md").read_text()
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+    assert len(re.findall("^solved ", capsys.readouterr().out, re.MULTILINE)) == 2

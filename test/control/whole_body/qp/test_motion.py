@@ -143,7 +143,7 @@ def test_five_joint_legs_shift_and_squat(missing, axis):
     solution = figure.settle(1.5)
     assert np.abs(figure.com.error).max() < 3e-3
     assert max(np.abs(sole.error[:3]).max() for sole in figure.soles) < 1e-3
-    assert np.abs(solution.centres_of_pressure[:, 1]).max() <= figure.left.half_width + 2e-4
+    assert np.abs(solution.centres_of_pressure[:, 1]).max() <= max(figure.left.half_width, 1.001e-3)
 
 
 @pytest.mark.parametrize("straight", [False, True])

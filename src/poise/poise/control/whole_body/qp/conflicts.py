@@ -91,7 +91,8 @@ def broken(
         for task, row in zip(tasks, tables.tasks[:, layout.FIRST_ROW], strict=False)
         if isinstance(task, Sole)
     ]
-    lost, against = [], []
+    lost: list[str] = []
+    against: list[str] = []
     for (name, rows), cone, bounds, wrench, touching in zip(
         soles, problem.cones, problem.cone_bounds, answer.wrenches, problem.touching, strict=False
     ):

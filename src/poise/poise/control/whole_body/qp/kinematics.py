@@ -135,7 +135,7 @@ def _use_numba(asked: bool | None) -> bool:
         usable = False
     if asked and not usable:
         raise PoiseError(
-            "The compiled path needs numba. Install it (python3-numba, or pip install numba) and "
+            "The compiled path needs numba. Run pip install numba and "
             "unset NUMBA_DISABLE_JIT, or leave `compiled` out."
         )
     return usable

@@ -16,6 +16,7 @@ Indices: TypeAlias = NDArray[np.int64]
 MAX_FRAMES = 64
 NORM_TOLERANCE = 0.02
 """How far from unit length a quaternion, or a rotation's column, may be."""
+_IDENTITY = np.eye(3)
 
 
 class Skeleton(NamedTuple):
@@ -81,9 +82,9 @@ def flat_pose(pose: Array) -> Array:
 
 def is_rotation(matrix: Array) -> bool:
     """Say whether a 3x3 matrix is orthonormal and right-handed, to within the tolerance."""
-    if not np.abs(matrix.T @ matrix - np.eye(3)).max() <= NORM_TOLERANCE:
-        return False
-    return bool(np.linalg.det(matrix) > 0.0)
+    (a, b, c), (d, e, f), (g, h, i) = matrix.tolist()
+    right_handed = a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g) > 0.0
+    return right_handed and bool(np.abs(matrix.T @ matrix - _IDENTITY).max() <= NORM_TOLERANCE)
 
 
 def build_skeleton(

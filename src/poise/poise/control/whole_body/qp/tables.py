@@ -1,7 +1,6 @@
 """The arrays in which a QP is set, assembled and answered. Both paths share them.
 
-The unknowns ``x`` are the accelerations (nv), then a wrench (6) for each sole. numba freezes
-the constants below into its cache: after changing one, delete compiled/__pycache__.
+The unknowns ``x`` are the accelerations (nv), then a wrench (6) for each sole.
 """
 
 import math
@@ -50,8 +49,8 @@ BRAKING_WEIGHT = 1.0
 """Of a joint limit that has become a cost."""
 OVERSHOOT = 0.005
 """A joint further past its range than this, in rad or m, is led back no faster."""
-THINNEST = 1e-4
-"""The least size and friction of a sole, so that its cone has an inside."""
+THINNEST = 1e-3
+"""The least half size, in m, and friction of a sole, so that its cone has an inside."""
 ACCELERATION_FLOOR, WRENCH_FLOOR = 1e-8, 1e-12
 """Weights that every unknown has, so that the optimum is unique."""
 RANK_TOLERANCE = 1e-7

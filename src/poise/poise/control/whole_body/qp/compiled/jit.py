@@ -1,12 +1,19 @@
 """How the kernels are compiled, cached and bound to their arrays."""
 
+import zlib
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 from typing import Any, TypeVar
 
-import numba
 from numba.extending import register_jitable
 
+from poise.arrays import GRAVITY
+from poise.control.whole_body.qp.skeleton import NORM_TOLERANCE, Skeleton, Terms
+from poise.dynamics.inputs import LARGEST
+
+numba: Any = import_module("numba")  # Its own types leave out the options below.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NaN must stay NaN, so fast maths may only reorder. Nothing allocates, so no references are
@@ -17,6 +24,12 @@ _OPTIONS = {
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
+_FOLDER = Path(__file__).parent
+_SOURCES = [*sorted(_FOLDER.glob("*.py")), _FOLDER.with_name("tables.py")]
+_FINGERPRINT = zlib.crc32(
+    b"".join(map(Path.read_bytes, _SOURCES))
+    + repr((GRAVITY, LARGEST, NORM_TOLERANCE, Skeleton._fields, Terms._fields)).encode()
+)
 
 
 def helper(function: Function) -> Function:
@@ -27,6 +40,9 @@ def helper(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Mark a function that Python calls, and cache it on disk if there is anywhere to write."""
+    # numba renews its cache when the kernel's own file changes, but not when a helper or a
+    # constant does. The name is part of the cache's key.
+    function.__qualname__ += f"_{_FINGERPRINT:08x}"
     try:
         return numba.njit(function, cache=True, **_OPTIONS)
     except RuntimeError:

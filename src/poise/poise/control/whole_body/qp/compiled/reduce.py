@@ -11,7 +11,7 @@ import numpy as np
 
 from poise.arrays import Array
 from poise.control.whole_body.qp import tables as layout
-from poise.control.whole_body.qp.compiled.blocks import add_scaled, inner
+from poise.control.whole_body.qp.compiled.blocks import add_rows, add_scaled, inner
 from poise.control.whole_body.qp.compiled.jit import helper, kernel
 from poise.control.whole_body.qp.compiled.vectors import clear
 from poise.control.whole_body.qp.skeleton import Indices
@@ -77,7 +77,7 @@ def whiten(row: Array, reduced: Reduced) -> None:
 
 
 @kernel
-def reduce(problem: Problem, reduced: Reduced, work: Array, sides: Array) -> bool:
+def reduce(problem: Problem, reduced: Reduced, work: Array, sides: Array, scales: Array) -> bool:
     """Fill ``reduced``, and return whether the cost was positive definite."""
     rows, wanted, weights = problem.rows, problem.wanted, problem.weights
     _, free, eliminated, origin, slopes, factor, inverse_diagonal, shift = reduced
@@ -99,10 +99,9 @@ def reduce(problem: Problem, reduced: Reduced, work: Array, sides: Array) -> boo
             add_scaled(row, problem.dynamics[source - row_count], 1.0, 0, width)
             side = -problem.bias[source - row_count]
         for earlier in range(rank):
-            entry = row[eliminated[earlier]]
-            if entry != 0.0:
-                add_scaled(row, work[earlier], -entry, 0, width)
-                side -= entry * sides[earlier]
+            scales[earlier] = -row[eliminated[earlier]]
+            side += scales[earlier] * sides[earlier]
+        add_rows(row, work, scales, rank, 0, width)
         pivot, largest = 0, 0.0
         for column in range(width):
             if abs(row[column]) > largest:
@@ -164,9 +163,11 @@ def reduce(problem: Problem, reduced: Reduced, work: Array, sides: Array) -> boo
         clear(row)
         row[place] = problem.diagonal[free[place]]
         for index in range(count):
-            add_scaled(row, work[index], sides[index] * work[index, place], place, size)
+            scales[index] = sides[index] * work[index, place]
+        add_rows(row, work, scales, count, place, size)
         for index in range(place):
-            add_scaled(row, factor[index], -factor[index, place], place, size)
+            scales[index] = -factor[index, place]
+        add_rows(row, factor, scales, place, place, size)
         if not row[place] > 0.0:
             return False
         inverse_diagonal[place] = inverse = 1.0 / math.sqrt(row[place])

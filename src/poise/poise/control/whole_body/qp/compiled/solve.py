@@ -12,7 +12,7 @@ import numpy as np
 
 from poise.arrays import Array
 from poise.control.whole_body.qp import tables as layout
-from poise.control.whole_body.qp.compiled.blocks import add_scaled, inner
+from poise.control.whole_body.qp.compiled.blocks import add_rows, add_scaled, inner
 from poise.control.whole_body.qp.compiled.jit import bind, helper, kernel
 from poise.control.whole_body.qp.compiled.reduce import (
     Reduced,
@@ -21,7 +21,7 @@ from poise.control.whole_body.qp.compiled.reduce import (
     reduce,
     whiten,
 )
-from poise.control.whole_body.qp.compiled.vectors import clear
+from poise.control.whole_body.qp.compiled.vectors import clear, dot, get
 from poise.control.whole_body.qp.skeleton import Indices
 from poise.control.whole_body.qp.tables import Answer, Problem
 
@@ -36,7 +36,7 @@ def bind_solver(problem: Problem, answer: Answer, mass: float) -> Callable[[int]
     width, joints = len(problem.diagonal), len(answer.torque)
     reduced, most_rows = empty_reduced(width), layout.MAX_ROWS + width
     prepare = bind(
-        reduce, problem, reduced, layout.aligned_zeros(most_rows, width), np.zeros(most_rows)
+        reduce, problem, reduced, layout.aligned_zeros(most_rows, width), *np.zeros((2, most_rows))
     )
     work = layout.aligned_zeros(8, width), *layout.aligned_zeros(2, width, width)
     excess = np.zeros(4 * joints + layout.MAX_SOLES * layout.CONE_ROWS)
@@ -110,10 +110,10 @@ def _iterate(
             excess[4 * joint + 2] = x[6 + joint] - problem.highest[joint]
             excess[4 * joint + 3] = problem.lowest[joint] - x[6 + joint]
         for sole in range(soles):
+            force, moment = get(x, nv + 6 * sole), get(x, nv + 6 * sole + 3)
             for face in range(layout.CONE_ROWS):
-                value = -problem.cone_bounds[sole, face]
-                for axis in range(6):
-                    value += cones[sole, face, axis] * x[nv + 6 * sole + axis]
+                value = dot(get(cones[sole, face], 0), force) - problem.cone_bounds[sole, face]
+                value += dot(get(cones[sole, face], 3), moment)
                 limit = 4 * joints + layout.CONE_ROWS * sole + face
                 excess[limit] = value * per_kg if problem.touching[sole] else 0.0
         for index in range(count):
@@ -154,10 +154,9 @@ def _iterate(
             add_scaled(direction, normal, 1.0 / length, 0, size)
             for _ in range(2):
                 for index in range(count):
-                    change[index] = inner(basis[index], direction, 0, size)
-                for index in range(count):
-                    add_scaled(direction, basis[index], -change[index], 0, size)
-                    parts[index] += change[index]
+                    change[index] = -inner(basis[index], direction, 0, size)
+                    parts[index] -= change[index]
+                add_rows(direction, basis, change, count, 0, size)
             outside = inner(direction, direction, 0, size)
             step = gap / outside if outside > INDEPENDENT and count < size else math.inf
             blocking = -1

@@ -23,7 +23,7 @@ class PlainAssembler:
     def __call__(self, level: int) -> bool:
         """Assemble at a level of relaxation, and return whether the settings were usable."""
         tables, problem, nv = self._tables, self._problem, self._nv
-        tasks = [task for task in tables.tasks.tolist() if task[layout.KIND] != layout.UNUSED]
+        tasks = tables.tasks[: np.count_nonzero(tables.tasks[:, layout.KIND])].tolist()
         if not self._usable(tasks):
             return False
         problem.diagonal[:nv], problem.diagonal[nv:] = (

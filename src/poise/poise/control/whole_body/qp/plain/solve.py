@@ -127,22 +127,25 @@ def _by_daqp(daqp: Any, normals: Array, lower: Array, upper: Array, cap: int) ->
 def _by_proxsuite(
     proxsuite: Any, normals: Array, lower: Array, upper: Array, cap: int
 ) -> tuple[int, Array]:
-    # A new solver each time, since one that has failed spoils the next solve too.
     proxqp, size = proxsuite.proxqp, normals.shape[1]
-    solver = proxqp.dense.QP(size, 0, len(upper))
-    # The thin cone of a narrow foot needs stiffer penalties than the defaults allow.
-    solver.settings.mu_min_in, solver.settings.mu_max_in_inv = 1e-12, 1e12
-    solver.settings.eps_abs, solver.settings.eps_primal_inf = 1e-11, 1e-12
-    solver.settings.max_iter = solver.settings.max_iter_in = min(cap, 30)
     unit = max(lower.max(), -upper.min(), 1.0)
     limits = normals, lower / unit, upper / unit
-    solver.init(np.eye(size), np.zeros(size), None, None, *limits, False, mu_in=1e-5)
-    solver.solve()
-    outcomes = {
-        proxqp.QPSolverOutput.PROXQP_SOLVED: layout.SOLVED,
-        proxqp.QPSolverOutput.PROXQP_MAX_ITER_REACHED: layout.CAPPED,
-    }
-    return outcomes.get(solver.results.info.status, layout.INFEASIBLE), unit * solver.results.x
+    # About one problem in a hundred stalls at the first settings, and few of those at the second.
+    for penalty, accuracy, check_gap in ((1e-3, 1e-10, True), (1e-5, 1e-9, False)):
+        # A new solver each time, since one that has failed spoils the next solve too.
+        solver = proxqp.dense.QP(size, 0, len(upper))
+        settings = solver.settings
+        # The thin cone of a narrow foot needs stiffer penalties than the defaults allow.
+        settings.mu_min_in, settings.mu_max_in_inv = 1e-12, 1e12
+        settings.eps_abs, settings.eps_primal_inf = accuracy, 1e-12
+        settings.check_duality_gap, settings.eps_duality_gap_abs = check_gap, 1e-6
+        settings.max_iter = settings.max_iter_in = min(cap, 30)
+        solver.init(np.eye(size), np.zeros(size), None, None, *limits, False, mu_in=penalty)
+        solver.solve()
+        if (status := solver.results.info.status) == proxqp.QPSolverOutput.PROXQP_SOLVED:
+            return layout.SOLVED, unit * solver.results.x
+    capped = status == proxqp.QPSolverOutput.PROXQP_MAX_ITER_REACHED
+    return layout.CAPPED if capped else layout.INFEASIBLE, np.zeros(size)
 
 
 SOLVERS: dict[str, Nearest] = {"daqp": _by_daqp, "proxsuite": _by_proxsuite}
