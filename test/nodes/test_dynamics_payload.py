@@ -13,8 +13,6 @@ import pytest
 
 import poise
 from poise.description.inertia import with_payload
-from poise.description.load import recognise
-from poise.description.read import describe
 from poise.sim import Plant, load_scenario
 
 pytest.importorskip("poise_msgs")
@@ -86,11 +84,10 @@ def replay(robot, loaded, readings):
     "name", ["balance_car", "wheel_legged", pytest.param("humanoid", marks=pytest.mark.long)]
 )
 def test_the_controller_takes_new_gains_with_no_jump_in_torque(name):
-    description, robot = describe(name), poise.load(name)
+    robot = poise.load(name)
     root, mass, place = robot.tree.root, 0.2 * robot.mass, (0.02, 0.0, 0.15)
-    loaded = recognise(replace(description, tree=with_payload(description.tree, root, mass, place)))
-    carrier = replace(robot, tree=loaded.tree)
-    with probe() as ros, Plant(carrier, load_scenario({"duration": 10}, robot)) as plant:
+    loaded = replace(robot, tree=with_payload(robot.tree, root, mass, place))
+    with probe() as ros, Plant(loaded, load_scenario({"duration": 10}, robot)) as plant:
         settings = {"robot": name, "lockstep": True, "start_armed": True}
         ros.start(Process(CONTROLLERS[robot.kind], settings), Process("dynamics", {"robot": name}))
         run = Lockstep(ros, robot, plant)

@@ -107,13 +107,15 @@ class WheelLeggedController:
         self._queue = [0.0] * (4 * self.tuning.schedule.delay_steps)
         self._fading = [0.0] * 4
         self._forces = [self.tuning.legs.weight] * 2
+        self._efforts: list[float] = []  # The last that were sent.
+        self._handover: dict[int, float] = {}
         self._lost_for = 0.0
         for side in self._sides:
             side.stand(self.tuning.legs.weight)
 
     def command(self, goal: Goal, dt: float) -> Command:
         """Return the command for every motor."""
-        self._balancing = True
+        self._balancing, before = True, self.tuning
         left, right = self._sides
         self._advance(goal, dt)
         height, travel = self._height, self._travel
@@ -149,7 +151,18 @@ class WheelLeggedController:
             self._forces[i] = drive_leg(
                 rows, tuning, side, self._sensors, loads, on_ground=on_ground
             )
+        self._hand_over(rows[2], dt, retuned=tuning is not before)
         return Command(*np.array(rows))
+
+    def _hand_over(self, efforts: list[float], dt: float, *, retuned: bool) -> None:
+        """Fade in what a new tuning's trims and springs change in the legs' motors."""
+        if retuned and self._efforts:
+            motors = (index for side in self._sides for index in side.motors)
+            self._handover = {index: self._efforts[index] - efforts[index] for index in motors}
+        for index, rest in self._handover.items():
+            efforts[index] += rest
+            self._handover[index] = rest * math.exp(-dt / _FADE_TIME) * (abs(rest) > 1e-9)
+        self._efforts = efforts
 
     def _advance(self, goal: Goal, dt: float) -> None:
         """Move the references on, and notice the end of getting up or a loss of balance."""
