@@ -87,8 +87,14 @@ def _notes(motion: Motion) -> Iterator[str]:
         yield f"The robot fell {len(motion.falls)} times. The first {MOST_FALLS} are explained."
 
 
-def diagnose(motion: Motion) -> Diagnosis:
-    """Find what went wrong, and what came first before each fall."""
+def diagnose(motion: Motion, grounded: float | None = None) -> Diagnosis:
+    """Find what went wrong, and what came first before each fall.
+
+    Args:
+        motion: What was recorded.
+        grounded: When a simulator counted a fall, in s. A bag does not show one in which the body
+            only came to rest on the ground.
+    """
     fit = ModelFit(motion, *_liveliest(motion)) if can_fit(motion) else None
     delay = fit.delay() if fit else None
     swings = find_swings(motion)
@@ -104,6 +110,9 @@ def diagnose(motion: Motion) -> Diagnosis:
     for fall in falls if fit else ():
         findings += find_upsets(motion, fall, delay)
     grave = faults + [explain_fall(motion, fall, findings + faults) for fall in falls]
+    if grounded is not None and not falls:
+        fall = explain_fall(motion, grounded, findings + faults)
+        grave.append(replace(fall, title="The robot's body lay on the ground"))
     ordered = [f for group in (grave, findings) for f in sorted(group, key=lambda f: f.time)]
     brief = [replace(f, intervals=f.intervals[:_MOST_INTERVALS]) for f in ordered]
     return Diagnosis(motion, tuple(brief), tuple(_notes(motion)), fit, delay)

@@ -65,7 +65,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
             else:
                 summary = _run_here(arguments, scenario, loop, folder, progress)
                 write_new(folder / "result.json", json.dumps(summary, indent=2))
-        report = write_report(folder / "bag", robot, path=folder / "report.html")
+        report = write_report(
+            folder / "bag", robot, path=folder / "report.html", fall_time=summary["fall_time"]
+        )
     data = summary | {
         "warnings": [*robot.warnings, *summary["warnings"]],
         "findings": [dataclasses.asdict(finding) for finding in report.findings],

@@ -50,6 +50,7 @@ def write_report(
     topics: Mapping[str, str] | None = None,
     command_joints: Sequence[str] = (),
     csv: Path | None = None,
+    fall_time: float | None = None,
 ) -> Report:
     """Analyse a bag, and write one HTML page that needs nothing else.
 
@@ -60,6 +61,7 @@ def write_report(
         topics: By role, where their types and names don't tell.
         command_joints: The joint of each number in a command that names none.
         csv: A new file for the signals as a table.
+        fall_time: When a simulator counted a fall, in s.
     """
     bag = Path(bag)
     bag = bag.parent if bag.name == "metadata.yaml" else bag
@@ -70,7 +72,7 @@ def write_report(
             raise PoiseError(f"{csv} is taken. Give the table another name, or remove that file.")
         recording = read_bag(bag, topics)
         motion = Motion(recording, robot or recording.robot(), command_joints)
-        diagnosis = diagnose(motion)
+        diagnosis = diagnose(motion, fall_time)
         path.write_text(page_of(diagnosis), encoding="utf-8", errors="replace")
     except OSError as error:
         raise PoiseError(
