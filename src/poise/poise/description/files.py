@@ -76,7 +76,8 @@ def read_mapping(path: Path) -> dict[str, Any]:
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise PoiseError(
-            f"{path}{line}: {error.problem}. Correct the YAML there, and indent with spaces."
+            f"{path}{line}: {error.problem}. Correct the YAML there or just above, and use plain "
+            "spaces, not tabs or the no-break spaces that text copied from a page can hold."
         ) from error
     except (YAMLError, RecursionError, ValueError, TypeError) as error:
         raise PoiseError(

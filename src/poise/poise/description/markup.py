@@ -36,6 +36,8 @@ def read_elements(path: Path, args: Mapping[str, str], finder: Finder) -> Elemen
 
 def parse_elements(content: bytes | str, where: object) -> Element:
     """Parse XML as URDF tools do: a prefix needs no declaration."""
+    if not content.strip():
+        raise PoiseError(f"{where} is empty. Save the robot's URDF in it.")
     builder, parser = TreeBuilder(), expat.ParserCreate()
     parser.StartElementHandler = builder.start
     parser.EndElementHandler = builder.end
