@@ -37,7 +37,9 @@ def _spreads(link: Link) -> tuple[Array, Array]:
 def physical(link: Link) -> Link:
     """Return the link itself, or with the nearest inertia that a real body can have."""
     spreads, axes = _spreads(link)
-    least = max(1e-6 * spreads.max(), 0.0) or link.mass * _SMALLEST_GYRATION**2
+    least = 1e-6 * spreads.max()
+    if least < 1e-14 * link.mass:  # Zero, or zero but for an exporter's rounding.
+        least = link.mass * _SMALLEST_GYRATION**2
     if spreads.min() >= least:
         return link
     spreads = np.maximum(spreads, least)
