@@ -1,7 +1,8 @@
 """What M, the bias and two foot Jacobians cost through poise.dynamics, against Pinocchio alone.
 
 poise starts from plain arrays, so its time includes checking them and making the state. Pinocchio
-reads the same URDF itself, and is handed a finished q and v.
+reads the same URDF itself, and is handed a finished q and v. poise takes the Jacobians from the
+work done for M, where the plain Pinocchio calls compute them anew.
 """
 
 import argparse

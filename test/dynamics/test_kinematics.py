@@ -74,3 +74,15 @@ def test_planar_vectors_agree_with_the_full_model():
     close(flat, dyn.wrench_torques(state, {"hand": wrench}))
     with pytest.raises(PoiseError, match="6 rows"):
         dyn.planar([1, 2, 3])
+
+
+@over_random_states()
+def test_a_jacobian_is_the_same_when_it_reuses_the_mass_matrix_s_work(state, random):
+    link, point = any_link(state, random), random.normal(size=3)
+    other, alone = state.moved(state.v), dyn.jacobian(state, link, point)
+    dyn.mass_matrix(state)
+    elsewhere = dyn.jacobian(other, link, point)
+    dyn.sensitivity(other, None)
+    close(dyn.jacobian(state, link, point), alone, 1e-13)
+    dyn.mass_matrix(other)
+    close([dyn.jacobian(s, link, point) for s in (state, other)], [alone, elsewhere], 1e-13)

@@ -27,9 +27,11 @@ def jacobian(state: State, link: str, point: Numbers | None = None) -> Array:
         point: ``p`` in the link's frame, in m; its origin if left out.
     """
     model = state.model
-    matrix = pin.computeFrameJacobian(
-        model.pinocchio, model._data, state.q, model._frames[link], _WORLD_AXES
-    )
+    frame = model._frames[link]
+    if state.q is model._mass_q:
+        matrix = pin.getFrameJacobian(model.pinocchio, model._mass_data, frame, _WORLD_AXES)
+    else:
+        matrix = pin.computeFrameJacobian(model.pinocchio, model._data, state.q, frame, _WORLD_AXES)
     if model._nv == 1:  # Pinocchio returns one column as a vector.
         matrix = matrix.reshape(6, 1)
     if point is not None:

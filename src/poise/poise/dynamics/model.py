@@ -96,6 +96,9 @@ class Model:
         self._sizes = (len(self._joints), self._nv, 3)
         self._positions, self._velocities = slice(-self._nv), slice(-self._nv, None)
         self._data = self.pinocchio.createData()
+        # M's algorithm leaves every joint's Jacobian behind. Only it writes to this work space.
+        self._mass_data = self.pinocchio.createData()
+        self._mass_q: Array | None = None
         self._frames = _Frames(
             (link, self.pinocchio.getFrameId(link, pin.FrameType.BODY)) for link in self.tree.links
         )

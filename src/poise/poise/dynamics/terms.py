@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 from poise.arrays import Array
 from poise.dynamics.model import Model, State
 
+_IN_WORLD = pin.Convention.WORLD
+
 
 def mass_matrix(state: State) -> Array:
     """Return ``M`` by the composite rigid body algorithm, with rotor inertias, shape (nv, nv)."""
     model = state.model
-    matrix = pin.crba(model.pinocchio, model._data, state.q)
+    matrix = pin.crba(model.pinocchio, model._mass_data, state.q, _IN_WORLD)
+    model._mass_q = state.q
     return matrix if model._nv > 1 else matrix.reshape(1, 1)
 
 

@@ -73,7 +73,9 @@ def with_new_payload(before: Loaded, payload: Payload) -> Loaded:
     cause = after.refusal
     if not cause and after.robot is not None:
         alike = abs(before.robot.stance.base_orientation @ after.robot.stance.base_orientation)
-        if (lean := 2 * np.degrees(np.arccos(min(alike, 1.0)))) > _MOST_LEAN and payload.mass:
+        if (
+            lean := 2 * np.degrees(np.arccos(min(float(alike), 1.0)))
+        ) > _MOST_LEAN and payload.mass:
             cause = f"It would have to lean by {lean:.0f} degrees."
         elif after.message.model != before.message.model and payload.mass:
             cause = "Its legs could no longer swing."
