@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
 from benchmarks import _sway
+from poise.control.whole_body.qp import WholeBodyQP
 from support import SHARED, example_path
 from support.standing import PATHS, SOLE_IN_FOOT, Standing
 from support.stick_figures import FACTS, stick_figure
@@ -161,3 +162,12 @@ def test_a_rotation_error_is_right_up_to_half_a_turn(axis, angle):
     figure.solve()
     figure.torso.rotation = np.eye(3)
     assert_allclose(figure.torso.error[3:], angle * axis, atol=1e-12)
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_with_no_tasks_the_base_falls(path):
+    figure = Standing(path)
+    solution = WholeBodyQP(figure.tree, figure.names, 0.002, **PATHS[path]).solve(
+        figure.q, figure.v
+    )
+    assert solution.status == "solved" and solution.acceleration[2] < -5.0

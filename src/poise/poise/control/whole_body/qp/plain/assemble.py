@@ -5,7 +5,7 @@ import pinocchio as pin
 
 from poise.arrays import GRAVITY, Array
 from poise.control.whole_body.qp import tables as layout
-from poise.control.whole_body.qp.skeleton import Terms, is_rotation
+from poise.control.whole_body.qp.skeleton import Indices, Terms, is_rotation
 from poise.control.whole_body.qp.tables import Problem, Tables
 from poise.dynamics.feet import foot_wrench_limits
 from poise.dynamics.inputs import LARGEST
@@ -33,20 +33,12 @@ class PlainAssembler:
         problem.pull[:] = 0.0
         problem.dynamics[:, :nv] = self._terms.mass_matrix
         problem.bias[:] = self._terms.bias - tables.known_force
-        soles = 0
-        for index, (kind, size, first, frame) in enumerate(tasks):
-            settings, error = tables.settings[index], problem.errors[index, :size]
-            rows = slice(first, first + size)
+        for index, (kind, size, first, _) in enumerate(tasks):
             if kind < layout.FRAME:
-                self._vector_task(kind, settings[: 6 * size].reshape(6, size), error, rows)
-                continue
-            velocity, drift = self._frame_task(frame, settings, error, rows)
-            if kind == layout.SOLE:
-                support = self._support(soles, settings, level)
-                self._hold(support, settings, error, velocity, rows, level)
-                self._wrench(soles, support, settings, rows, level)
-                soles += 1
-            problem.wanted[rows] -= drift
+                settings = tables.settings[index, : 6 * size].reshape(6, size)
+                error = problem.errors[index, :size]
+                self._vector_task(kind, settings, error, slice(first, first + size))
+        self._frame_tasks(np.flatnonzero(tables.tasks[:, layout.KIND] >= layout.FRAME), level)
         self._joint_limits(level)
         return True
 
@@ -91,20 +83,35 @@ class PlainAssembler:
             problem.rows[rows, : self._nv] = terms.centroid_jacobian[3:] / self._mass
             problem.wanted[rows] = acceleration + damping * error - momentum_drift / self._mass
 
-    def _frame_task(self, frame: int, settings: Array, error: Array, rows: slice) -> Array:
-        """Write the rows, less their drift; return the velocity and drift in the frame's axes."""
-        state, problem = self._terms.frames[frame], self._problem
-        rotation = state[3:12].reshape(3, 3)
-        error[:3] = (settings[:3] - state[:3]) @ rotation
-        error[3:] = pin.log3(rotation.T @ settings[3:12].reshape(3, 3))
-        actual = (state[12:].reshape(4, 3) @ rotation).reshape(2, 6)
-        velocity, acceleration = (settings[12:24].reshape(4, 3) @ rotation).reshape(2, 6)
-        weight, stiffness, damping = settings[24:42].reshape(3, 6)
-        jacobian = rotation.T @ self._terms.jacobians[frame].reshape(2, 3, -1)
-        problem.rows[rows, : self._nv] = jacobian.reshape(6, -1)
-        problem.wanted[rows] = acceleration + damping * (velocity - actual[0]) + stiffness * error
-        problem.weights[rows] = weight
-        return actual
+    def _frame_tasks(self, which: Indices, level: int) -> None:
+        """Write the rows of all frames at once, since NumPy's cost is by the call."""
+        problem, nv = self._problem, self._nv
+        kinds, _, firsts, frames = self._tables.tasks[which].T
+        settings, state = self._tables.settings[which], self._terms.frames[frames]
+        rotations = state[:, 3:12].reshape(-1, 3, 3)
+        inverses = rotations.transpose(0, 2, 1)
+        errors = np.empty((len(which), 6))
+        errors[:, :3] = ((settings[:, None, :3] - state[:, None, :3]) @ rotations)[:, 0]
+        for error, turn in zip(errors, inverses @ settings[:, 3:12].reshape(-1, 3, 3), strict=True):
+            error[3:] = pin.log3(turn)
+        # Velocity and acceleration in each frame's own axes: as they are at dv = 0, and as asked.
+        actual = (state[:, 12:].reshape(-1, 4, 3) @ rotations).reshape(-1, 2, 6)
+        asked = (settings[:, 12:24].reshape(-1, 4, 3) @ rotations).reshape(-1, 2, 6)
+        weights, stiffness, damping = settings[:, 24:30], settings[:, 30:36], settings[:, 36:42]
+        wanted = asked[:, 1] + damping * (asked[:, 0] - actual[:, 0]) + stiffness * errors
+        jacobians = inverses[:, None] @ self._terms.jacobians[frames].reshape(-1, 2, 3, nv)
+        jacobians = jacobians.reshape(-1, 6, nv)
+        for sole, at in enumerate(np.flatnonzero(kinds == layout.SOLE).tolist()):
+            support = self._support(sole, settings[at], level)
+            still = settings[at, layout.CONTACT_STIFFNESS] * errors[at]
+            still -= settings[at, layout.CONTACT_DAMPING] * actual[at, 0]
+            hold = min(support / layout.FULL_HOLD, 1.0)
+            wanted[at] += hold * (still - wanted[at])
+            _stiffen(weights[at], settings[at], hold, level)
+            self._wrench(sole, support, settings[at], jacobians[at], level)
+        rows = firsts[:, None] + np.arange(6)
+        problem.errors[which, :6], problem.rows[rows, :nv] = errors, jacobians
+        problem.wanted[rows], problem.weights[rows] = wanted - actual[:, 1], weights
 
     def _support(self, sole: int, settings: Array, level: int) -> float:
         supports = self._tables.supports
@@ -114,34 +121,14 @@ class PlainAssembler:
             supports[sole] = goal if now < 0.0 else min(max(goal, now - step), now + step)
         return float(supports[sole])
 
-    def _hold(
-        self,
-        support: float,
-        settings: Array,
-        error: Array,
-        velocity: Array,
-        rows: slice,
-        level: int,
+    def _wrench(
+        self, sole: int, support: float, settings: Array, jacobian: Array, level: int
     ) -> None:
-        """Blend the swing task into the contact's constraint."""
-        wanted, weights = self._problem.wanted[rows], self._problem.weights[rows]
-        hold = min(support / layout.FULL_HOLD, 1.0)
-        still = settings[layout.CONTACT_STIFFNESS] * error
-        still -= settings[layout.CONTACT_DAMPING] * velocity
-        wanted += hold * (still - wanted)
-        rigid = settings[layout.RIGID : layout.RIGID + 6] > 0.0
-        if hold < 1.0 - layout.LEAST_SUPPORT:
-            weights[rigid] += layout.HOLD_WEIGHT * hold / (1.0 - hold)
-        else:
-            soft = level == layout.SOFT_FEET
-            weights[rigid] = layout.SOFT_FOOT_WEIGHT if soft else layout.EQUALITY
-
-    def _wrench(self, sole: int, support: float, settings: Array, rows: slice, level: int) -> None:
         problem = self._problem
         problem.touching[sole] = support >= layout.LEAST_SUPPORT
         columns = slice(self._nv + 6 * sole, self._nv + 6 * sole + 6)
         weight = settings[layout.WRENCH_WEIGHT : layout.WRENCH_WEIGHT + 6]
-        problem.dynamics[:, columns] = -problem.rows[rows, : self._nv].T * problem.touching[sole]
+        problem.dynamics[:, columns] = -jacobian.T if problem.touching[sole] else 0.0
         problem.diagonal[columns] += weight
         problem.pull[columns] = weight * support * settings[layout.WRENCH_TARGET : layout.SOLE_SIZE]
 
@@ -170,3 +157,12 @@ class PlainAssembler:
             problem.diagonal[6 : self._nv] += layout.BRAKING_WEIGHT * (braking != 0.0)
             problem.pull[6 : self._nv] += layout.BRAKING_WEIGHT * braking
             problem.lowest[:], problem.highest[:] = -np.inf, np.inf
+
+
+def _stiffen(weights: Array, settings: Array, hold: float, level: int) -> None:
+    """Blend a swing task's weights into the contact's constraint."""
+    rigid = settings[layout.RIGID : layout.RIGID + 6] > 0.0
+    if hold < 1.0 - layout.LEAST_SUPPORT:
+        weights[rigid] += layout.HOLD_WEIGHT * hold / (1.0 - hold)
+    else:
+        weights[rigid] = layout.SOFT_FOOT_WEIGHT if level == layout.SOFT_FEET else layout.EQUALITY

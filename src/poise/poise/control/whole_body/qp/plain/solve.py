@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import blas
 
 from poise.arrays import Array
 from poise.control.whole_body.qp import tables as layout
@@ -89,7 +90,7 @@ class PlainSolver:
         # Pivoting finds the rows that repeat others, as two feet on five-joint legs can.
         q, r, order = linalg.qr(equalities.T, pivoting=True, check_finite=False)
         rank = np.count_nonzero(np.abs(np.diag(r)) > layout.RANK_TOLERANCE)
-        x = q[:, :rank] @ np.linalg.solve(r[:rank, :rank].T, sides[order[:rank]])
+        x = q[:, :rank] @ blas.dtrsv(r[:rank, :rank], sides[order[:rank]], trans=1)
         free = q[:, rank:]
 
         weighted = rows.T * np.maximum(weights, 0.0)
@@ -97,7 +98,7 @@ class PlainSolver:
         hessian[:nv, :nv] += weighted @ rows
         pull[:nv] += weighted @ wanted
         root = np.linalg.cholesky(free.T @ hessian @ free)
-        basis = linalg.solve_triangular(root, free.T, lower=True, check_finite=False).T
+        basis = blas.dtrsm(1.0, root.T, free, side=1)
         return x + basis @ ((pull - hessian @ x) @ basis), basis
 
     def _inequalities(self, dynamics: Array, soles: list[int]) -> tuple[Array, Array, Array]:
