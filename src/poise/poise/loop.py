@@ -59,6 +59,16 @@ class ControlLoop:
         """Let the wheels run free and the legs sink against damping."""
         self._supervisor.disarm()
 
+    def emergency_stop(self, reason: str = "") -> None:
+        """Disarm, from any thread, and ignore ``arm`` until ``release_stop`` is called."""
+        self._supervisor.stop_reason = reason or "Emergency stop."
+
+    def release_stop(self) -> None:
+        """End an emergency stop. The loop is then disarmed."""
+        if self._supervisor.stop_reason:
+            self._supervisor.disarm()
+            self._supervisor.stop_reason = ""
+
     def retune(self, robot: Robot) -> None:
         """Take up the same robot with other settings or another load, with no jump in torque.
 
@@ -80,6 +90,8 @@ class ControlLoop:
             PoiseError: If an array in ``sensors`` has the wrong length.
         """
         supervisor, controller = self._supervisor, self.controller
+        if supervisor.stop_reason:
+            supervisor.mode, supervisor.message = "stopped", supervisor.stop_reason
         reading = clean_sensors(sensors, len(self._damping))
         if isinstance(reading, str):
             supervisor.bad_reading(reading, 1 / self.rate)
@@ -115,7 +127,7 @@ class ControlLoop:
         supervisor, controller = self._supervisor, self.controller
         armed = supervisor.mode == "armed"
         return Status(
-            supervisor.mode,
+            "stopped" if supervisor.stop_reason else supervisor.mode,
             self._remark or controller.message if armed else supervisor.message,
             controller.base(),
             controller.signals(),

@@ -10,6 +10,9 @@ from typing import Literal, TypeAlias
 from poise.arrays import Array, Vector3
 
 Mode: TypeAlias = Literal["disarmed", "arming", "armed", "fallen", "fault", "stopped"]
+FaultName: TypeAlias = Literal[
+    "bad_reading", "gap", "frozen_imu", "frozen_encoder", "reversed", "runaway", "bad_command"
+]
 
 
 @dataclass(slots=True)
@@ -106,6 +109,7 @@ class Status:
         signals: Named figures for plots. Every robot has ``pitch``, ``roll``, ``yaw``, ``speed``
             and ``turn``, and ``speed_goal`` and ``turn_goal`` as limited in acceleration.
         passive_positions: Solved positions of the movable joints that have no encoder.
+        fault: What went wrong, while the mode is ``fault``; otherwise empty.
     """
 
     mode: Mode
@@ -113,3 +117,4 @@ class Status:
     base: BaseState
     signals: Mapping[str, float]
     passive_positions: Mapping[str, float]
+    fault: FaultName | Literal[""] = ""

@@ -1,7 +1,7 @@
 """What the control loop asks of each kind of robot's controller."""
 
 from collections.abc import Mapping
-from typing import Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from poise.description.robot import Robot
 from poise.signals import BaseState, Command, Goal, Sensors
@@ -44,3 +44,39 @@ class Controller(Protocol):
 
     def passive_positions(self) -> Mapping[str, float]:
         """Return the positions of the movable joints that have no encoder."""
+
+
+class Momenta(NamedTuple):
+    """A rigid car's momenta by the IMU alone, in N m s, and the torques that change them in N m.
+
+    Attributes:
+        wheels: Each changes by that wheel's torque, and by pushes.
+        torques: What was asked of each wheel, less its known friction.
+        whole: About the ground. It changes by ``toppling`` and by pushes, but by no motor.
+    """
+
+    wheels: tuple[float, float]
+    torques: tuple[float, float]
+    whole: float
+    toppling: float
+
+
+class Rolling(NamedTuple):
+    """What a wheeled robot's encoders are checked against. Pairs are left and right.
+
+    Attributes:
+        rates: Of the wheel joints if the tyres grip, in rad/s, positive forward.
+        corrected: All the speed in m/s that the estimate has taken from the encoders.
+    """
+
+    rates: tuple[float, float]
+    corrected: float
+    momenta: Momenta | None = None
+
+
+@runtime_checkable
+class WheeledController(Protocol):
+    """What a controller of wheels has as well."""
+
+    def rolling(self) -> Rolling:
+        """Return how the wheels should be turning."""

@@ -35,6 +35,7 @@ class InertialFilter:
         rates: The gyro less its bias, in the body frame.
         acceleration: Of the IMU in m/s², gravity taken out, in the heading frame.
         speed, sideways: The velocity of the point that odometry follows, in m/s.
+        corrected: All that odometry has added to ``speed``, which less this is the IMU's alone.
         distance: How far that point has gone forward, in m.
         x, y: Where it is in the odometry frame, in m.
         imu_position: From the root link's origin in m, in the body frame.
@@ -53,7 +54,7 @@ class InertialFilter:
         self.rates: Vector3 = (0.0, 0.0, 0.0)
         self.bias: Vector3 = (0.0, 0.0, 0.0)
         self.acceleration: Vector3 = (0.0, 0.0, 0.0)
-        self.speed = self.sideways = self.distance = self.x = self.y = 0.0
+        self.speed = self.sideways = self.corrected = self.distance = self.x = self.y = 0.0
         self._imu_speed = self._imu_sideways = 0.0
         self._ahead = self._aside = self._yaw_error = 0.0  # Odometry less the estimate.
         self._age = self._lost_for = 0.0
@@ -125,6 +126,7 @@ class InertialFilter:
         aside = min(max(self._aside + sideways * dt - slid, -most), most)
         self._ahead, self._aside = ahead * pole**2, aside * pole**2
         self._imu_speed = along + stiffness * ahead * dt
+        self.corrected += self._imu_speed - along
         self._imu_sideways = across + stiffness * aside * dt
         self.speed, self.sideways = self._imu_speed - swing, self._imu_sideways - sway
 

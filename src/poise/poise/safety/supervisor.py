@@ -16,6 +16,7 @@ class Supervisor:
     """
 
     def __init__(self) -> None:
+        self.stop_reason = ""
         self.mode: Mode = "disarmed"
         self.message = ""
         self._blind_for = 0.0

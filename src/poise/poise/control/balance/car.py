@@ -11,6 +11,7 @@ from poise.arrays import Array
 from poise.control.balance.car_design import CarTuning, tune_car
 from poise.control.balance.car_disturbance import CarDisturbance
 from poise.control.balance.car_reference import CarReference, clip
+from poise.control.controller import Momenta, Rolling
 from poise.control.hold import hold_gains
 from poise.description.robot import Robot
 from poise.estimation.car import CarEstimator
@@ -190,6 +191,21 @@ class CarController:
         return (
             math.hypot(self._tilt(), self._state.roll) > FALL_TILT or self._rested > _RESTING_TIME
         )
+
+    def rolling(self) -> Rolling:
+        """Return how the wheels should be turning, and what they have done to the car."""
+        state, car, scales = self._state, self.tuning.car, self.tuning.scales
+        rate, apart = state.speed / car.r - state.pitch_rate, state.turn * car.d / 2 / car.r
+        speed = state.speed - state.corrected
+        driven = (scales.travel * speed + scales.sway * state.pitch_rate) / 2
+        steered = scales.yawing * state.turn / 2
+        momenta = Momenta(
+            (driven - steered, driven + steered),
+            self._sent[0],
+            scales.rolling * speed + scales.pitching * state.pitch_rate,
+            scales.toppling * scales.leverage(state.turn) * (state.pitch - self._disturbance.pitch),
+        )
+        return Rolling((rate - apart, rate + apart), state.corrected, momenta)
 
     def base(self) -> BaseState:
         """Return the estimate of the root link."""
