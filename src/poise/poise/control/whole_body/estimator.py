@@ -19,6 +19,7 @@ TOUCHING = 0.08
 """The share of the weight from which a foot counts as standing."""
 
 _LOST_TILT = math.cos(0.15)
+_FLAT = 0.01  # In rad: a sole that is rolled further stands on an edge.
 _JUMP = 0.1  # In rad: a joint that moves this much further than its speed explains was put there.
 
 
@@ -32,6 +33,7 @@ class Senses:
         self.kinematics.add_frame(robot.imu_link)
         self.loads = FootLoads(self.kinematics, legs, humanoid.leg_length)
         self.leg_length = humanoid.leg_length
+        self.rocking_width = 0.0 if foot.has_ankle_roll else foot.half_width
         self.root_from_body = robot.root_from_body
         self.root_from_imu = None if tree.chain(robot.imu_link) else tree.poses()[robot.imu_link]
 
@@ -164,6 +166,7 @@ class Estimator:
             across = complex(sole[7], -sole[4]) or 1.0  # Unlike the toes, it stays level.
             foot.heading = across / abs(across)
             foot.slope = -complex(sole[5], sole[8]) / max(sole[11], 0.5)
+            foot.edge = -self.senses.rocking_width * math.tanh(sole[10] / _FLAT)
             foot.load = load
         x, y, z, vx, vy, vz, spin_x, spin_y = kinematics.centroid[:8].tolist()
         ux, uy, uz = self._velocity.tolist()

@@ -21,6 +21,7 @@ class Footstep:
         side: The foot that swings.
         turn: Its angle from the stance foot on landing, in rad.
         place: Where it lands, in m.
+        regular: Where it would land if nothing were amiss, in m.
         exit: Where the capture point should be by then, in m.
         urgency: From 0 for an easy step to 1 for one at the limit of the leg's reach.
     """
@@ -29,7 +30,7 @@ class Footstep:
         gait = self._gait = pace.gait
         self.side, self._frequency = side, frequency
         self.turn = pace.step_turn(stance_heading)
-        self.place = self._regular = pace.stride(side, self.turn)
+        self.place = self.regular = pace.stride(side, self.turn)
         self.urgency = 0.0
         self._narrowest = pace.clearance(self.turn)
 
@@ -41,6 +42,7 @@ class Footstep:
         second = pace.stride(1 - side, steady) * cmath.rect(1.0, self.turn)
         third = pace.stride(side, steady) * cmath.rect(1.0, self.turn + steady)
         self.exit = self._carry * (self.place + decay * (second + decay * third) / (1 - decay**2))
+        self.exit -= 2j * OUTWARD[side] * gait.inset * self._carry / (1 + decay)
 
         sole = gait.inner_sole
         self._ahead = _RELIANCE * sole.nearest(1.0 + 1.0j)
@@ -60,7 +62,7 @@ class Footstep:
         outward = OUTWARD[self.side]
         slack = self._carry * _COMFORT * self._gait.leg_length
         across, goal, edge = outward * capture.imag, outward * self.exit.imag, self._ahead.imag
-        inward_slack = self._carry * (outward * self._regular.imag - self._narrowest)
+        inward_slack = self._carry * (outward * self.regular.imag - self._narrowest)
         if across < -self._gait.whole_sole.half_width:
             return 0.0  # Falling over the stance foot: only its own next step can help.
         wait = self._time_to(across + edge, goal - inward_slack + edge)
@@ -82,7 +84,7 @@ class Footstep:
             _left_over(error.imag, self._behind.imag, self._ahead.imag, growth),
         )
         half_turn = cmath.rect(1.0, self.turn / 2)
-        needed = (self._regular + left_over / self._carry) / half_turn
+        needed = (self.regular + left_over / self._carry) / half_turn
         extra = max(outward * needed.imag - self._narrowest, 0.0)
         room = gait.widest - self._narrowest
         stretch = math.hypot(needed.real / gait.longest, extra / room)

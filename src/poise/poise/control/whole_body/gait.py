@@ -21,7 +21,8 @@ class Gait:
         frequency: The pendulum's, sqrt(g / CoM height), in 1/s.
         quickest_swing: For a step that catches a fall.
         width: Between the middles of the soles.
-        narrowest: The least such distance at which the feet pass each other.
+        inset: How far inward of its middle a sole bears, if its ankle can't roll.
+        narrowest: The least width at which the feet pass each other.
         widest: The widest step that catches a fall.
         longest: The longest such step, forwards or backwards.
         max_forward: In m/s.
@@ -41,6 +42,7 @@ class Gait:
     quickest_swing: float
     step_height: float
     width: float
+    inset: float
     narrowest: float
     widest: float
     longest: float
@@ -76,6 +78,10 @@ def scaled_gait(robot: Robot, humanoid: Humanoid) -> Gait:
     stride = length * min(0.85, swing_room)
     max_forward = limits.max_speed or stride / (2 * period)
     turn_per_step = min(0.3, 0.3 * _yaw_speed(robot, humanoid) * swing_time)
+    if not foot.has_ankle_roll and not chosen.step_width:
+        # Upright, such a foot would rock from edge to edge. Leaning, it keeps to one.
+        width += length * (0.16 if width < 0.42 * length else -0.16)
+    inset = 0.0 if foot.has_ankle_roll else np.sign(width - humanoid.stance_width) * foot.half_width
     narrowest = min(2 * foot.half_width + 0.06 * length, width)
     return Gait(
         leg_length=length,
@@ -85,6 +91,7 @@ def scaled_gait(robot: Robot, humanoid: Humanoid) -> Gait:
         quickest_swing=min(swing_time, 0.8 / frequency),
         step_height=chosen.step_height or 0.07 * length,
         width=width,
+        inset=float(inset),
         narrowest=narrowest,
         widest=width + 0.8 * length,
         longest=0.8 * length,

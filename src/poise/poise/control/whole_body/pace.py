@@ -27,6 +27,7 @@ class Pace:
         self.velocity, self.turn, self.heading = 0j, 0.0, heading
         self.wanted = False
         self.period = gait.period
+        self._excess = 0j
 
     def update(self, goal: Goal, feet_heading: complex, dt: float) -> None:
         """Move towards a goal. A heading that the feet fall far behind is given up."""
@@ -52,15 +53,21 @@ class Pace:
         limit = _LARGEST_HEADING_ERROR + abs(self.turn) * gait.period
         self.heading = feet_heading * cmath.rect(1.0, clip(ahead, -limit, limit))
 
-    def count_step(self, duration: float) -> None:
-        """Learn from a step's duration, so that step lengths give the speed asked for."""
+    def count_step(self, duration: float, overshoot: complex) -> None:
+        """Learn from a step, so that later ones give the speed asked for.
+
+        Args:
+            duration: Since the touchdown before, in s.
+            overshoot: Where the foot landed, from where ``stride`` had it, in m.
+        """
         nominal = self.gait.period
+        self._excess += 0.12 * (shorten(overshoot, 0.1 * self.gait.leg_length) - self._excess)
         self.period += 0.25 * (clip(duration, 0.8 * nominal, 1.3 * nominal) - self.period)
 
     def stride(self, side: int, turn: float) -> complex:
         """Return where a foot should land, in the other's axes, as it turns by an angle."""
         gait, outward = self.gait, OUTWARD[side]
-        travel = self.velocity * self.period
+        travel = self.velocity * self.period - self._excess * self.wanted
         # Sideways, the leading foot does all the travelling, and the other closes up.
         width = max(gait.width + 2 * max(outward * travel.imag, 0.0), self.clearance(turn))
         return complex(travel.real, outward * width) * cmath.rect(1.0, turn / 2)

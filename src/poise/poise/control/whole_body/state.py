@@ -21,6 +21,7 @@ class FootState:
         height: In m.
         heading: Where the toes point, of unit length.
         slope: How much the sole rises for each metre in x and in y.
+        edge: If the ankle can't roll, the foot stands on its lower edge, so far to the left, in m.
         load: The upward force on it, as a share of the robot's weight.
     """
 
@@ -28,6 +29,7 @@ class FootState:
     height: float = 0.0
     heading: complex = 1 + 0j
     slope: complex = 0j
+    edge: float = 0.0
     load: float = 0.5
 
 

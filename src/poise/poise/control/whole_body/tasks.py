@@ -136,7 +136,7 @@ class Tasks:
             foot.link,
             foot.sole_in_link,
             _EDGE * foot.half_length,
-            _EDGE * foot.half_width * foot.has_ankle_roll,
+            foot.half_width * (_EDGE if foot.has_ankle_roll else 1.0),
             settings.friction,
             _SWING * settings.weights.swing * np.r_[1.0, 1.0, 1.0, angular],
             rate**2,

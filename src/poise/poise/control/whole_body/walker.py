@@ -18,7 +18,7 @@ _GAIN = 3.0  # The pressure moves this far for each metre of capture-point error
 _RESTING_LOAD = 0.015  # Keeps an unloaded foot on the ground.
 _TIDYING_STEPS = 4
 # Times, in time constants of the pendulum.
-_UNLOADING, _SMOOTHING, _FIRST_TRANSFER, _COMMITTED, _PATIENCE = 0.12, 0.03, 2.2, 0.2, 1.2
+_UNLOADING, _SMOOTHING, _FIRST_TRANSFER, _COMMITTED = 0.12, 0.03, 2.2, 0.2
 
 
 class Walker:
@@ -96,25 +96,27 @@ class Walker:
     def _transfer(self, goal: Goal, dt: float) -> None:
         body, gait, frequency, side = self._body, self.gait, self._frequency, self.step.side
         trailing, stance = body.feet[side], body.feet[1 - side]
-        back = trailing.place - stance.place or 1e-9
+        inset = 1j * OUTWARD[side] * gait.inset * stance.heading
+        pivot = stance.place + inset
+        back = trailing.place - inset - pivot or 1e-9
         remaining = self.time_left
         if remaining > gait.transfer_time:  # Setting off takes long enough for the goal to change.
             self.step = Footstep(self.pace, side, stance.heading, frequency)
         fade = self._first_share / self._duration
         self.reference = (
-            stance.place
+            pivot
             + self.step.reference(gait.swing_time + remaining) * stance.heading
             + back * fade * (remaining + math.expm1(-frequency * remaining) / frequency)
         )
         most = 0.0 if self._hurried else min(1 - _RESTING_LOAD, 2 * fade * remaining)
         least = min(most, _RESTING_LOAD)
         shares = (least, most) if side == 0 else (1 - most, 1 - least)
-        self._press(stance.place + back * fade * remaining, gait.inner_sole, *shares, dt)
+        self._press(pivot + back * fade * remaining, gait.inner_sole, *shares, dt)
 
         # The clock waits for a capture point that lags, and runs after one that leads.
         lag = ((self.capture - self.reference) / back).real * abs(back) / (0.025 * gait.leg_length)
         excess = lag - clip(lag, -0.5, 0.5)
-        self.time_left -= dt if self._hurried else dt * clip(1 - excess, 0.0, 3.0)
+        self.time_left -= dt if self._hurried else dt * clip(1 - excess, 0.25, 3.0)
         if self.time_left <= 0.0:
             if not self._hurried and self._catching_foot() != side and self._is_past(1 - side):
                 self._catch()
@@ -122,8 +124,6 @@ class Walker:
                 self._lift("swing", gait.swing_time, gait.step_height)
         elif lag > 1.0 and abs(self._outside()) > 0.02 * gait.leg_length and not self._hurried:
             self._catch()
-        elif self._elapsed > self._duration + _PATIENCE / frequency:
-            self._begin_standing()
 
     def _swing(self, swing: Swing, dt: float) -> None:
         gait, step, frequency = self.gait, self.step, self._frequency
@@ -131,7 +131,7 @@ class Walker:
         # Rising or sinking beside the foot is momentum about it too.
         body = self._body
         self.capture -= (body.com - stance.place) * body.climb / (body.length * frequency)
-        capture = (self.capture - stance.place) / stance.heading
+        capture = (self.capture - stance.place) / stance.heading - 1j * stance.edge
         self.time_left = max(self.time_left - dt, 0.0)
         if self.time_left > _COMMITTED / frequency:
             first = self._elapsed <= dt
@@ -141,7 +141,8 @@ class Walker:
             self.time_left += clip(best - self.time_left, -sooner * self.time_left, 0.7 * dt)
             step.adapt(capture, self.time_left, 1.0 if first else 15 * frequency * dt)
         self._advance(swing, dt)
-        self.reference = stance.place + step.reference(self.time_left) * stance.heading
+        course = step.reference(self.time_left) + 1j * stance.edge
+        self.reference = stance.place + course * stance.heading
         self._press_one(gait.inner_sole, dt)
         if self._has_landed(swing, foot.load):
             self._land()
@@ -183,7 +184,9 @@ class Walker:
     ) -> None:
         """Correct a planned centre of pressure, and share it without sudden changes."""
         body = self._body
-        wanted = planned + _GAIN * (self.capture - self.reference)
+        left, right = body.feet
+        edges = 1j * body.heading * (right.edge + self.left_share * (left.edge - right.edge))
+        wanted = planned + _GAIN * (self.capture - self.reference) - edges
         change = dt * self._frequency / _UNLOADING
         low, high = self.left_share - change, self.left_share + change
         share, offset, _ = split(body, area, wanted, clip(least, low, high), clip(most, low, high))
@@ -191,7 +194,7 @@ class Walker:
         self.left_share, self.pressure = share, 0j
         for side, load in enumerate((share, 1 - share)):
             foot = body.feet[side]
-            self.pressures[side] = area.nearest(self._offset / foot.heading, load)
+            self.pressures[side] = area.nearest(self._offset / foot.heading, load) + 1j * foot.edge
             self.pressure += load * (foot.place + self.pressures[side] * foot.heading)
 
     def _outside(self) -> complex:
@@ -261,8 +264,10 @@ class Walker:
         gait, side = self.gait, self.step.side
         self.swing = None
         self.steps += 1
-        if self._since_touchdown < 2 * gait.period:
-            self.pace.count_step(self._since_touchdown)
+        if self._since_touchdown < 2 * gait.period and self.pace.wanted:
+            foot, stance = self._body.feet[side], self._body.feet[1 - side]
+            stride = (foot.place - stance.place) / stance.heading
+            self.pace.count_step(self._since_touchdown, stride - self.step.regular)
         self._since_touchdown = 0.0
         if self.pace.wanted:
             self._tidying = _TIDYING_STEPS

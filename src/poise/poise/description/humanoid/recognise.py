@@ -140,6 +140,11 @@ def _sole(
             f"'{tree.name}' has point feet: '{link}' touches the ground over only "
             f"{1000 * sole.length:.0f} mm, and poise needs flat feet to stand on. {fix}"
         )
+    if sole.width > sole.length:
+        warnings.append(
+            f"The sole of '{link}' is {1000 * sole.length:.0f} mm long but "
+            f"{1000 * sole.width:.0f} mm wide. Check the <origin> of its shapes."
+        )
     return sole
 
 
