@@ -29,6 +29,7 @@ from poise.sim import Plant, Scenario, load_scenario
 from poise.sim.engines import ENGINES
 from poise.sim.metrics import STANDARD, unit_of
 from poise.sim.runner import Run
+from poise.sim.scoring import check_expectations
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,6 +56,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     robot = load_robot(arguments)
     scenario = _scenario(arguments, robot)
     loop = ControlLoop(robot, arguments.rate)
+    check_expectations(robot, scenario, loop.status.signals)
     if arguments.ros:
         require_nodes()
     name = Path(arguments.scenario or "default").stem
@@ -69,7 +71,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             folder / "bag", robot, path=folder / "report.html", fall_time=summary["fall_time"]
         )
     data = summary | {
-        "warnings": [*robot.warnings, *summary["warnings"]],
+        "warnings": robot.warnings,
         "findings": [dataclasses.asdict(finding) for finding in report.findings],
         "report": report.path,
         "bag": folder / "bag",
@@ -107,16 +109,12 @@ def _run_here(
         Plant(robot, scenario, arguments.engine, rate, arguments.seed) as plant,
         BagRecorder(folder / "bag", robot, rate) as bag,
     ):
+        playing = Run(robot, scenario, plant, loop, rate, [bag])
         if arguments.view:
-            from poise.analysis.viewer import Viewer  # Slow to import.
-            from poise.sim.live import ground_boxes, steer
+            from poise.sim.live import watch  # The viewer is slow to import.
 
-            with Viewer(robot, loop.retune, rate=rate, ground=ground_boxes(scenario)) as viewer:
-                Console(stderr=True).print(f"Open {viewer.url} to watch. Ctrl-C ends the run.")
-                playing = Run(robot, scenario, plant, loop, rate, [bag, viewer])
-                steer(playing, plant, viewer, progress)
+            watch(playing, loop, progress)
         else:
-            playing = Run(robot, scenario, plant, loop, rate, [bag])
             while not playing.over:
                 playing.tick()
                 progress(plant.time)

@@ -1,6 +1,5 @@
 """The robot as both engines get it: rigid bodies that are physical, with simple contact shapes."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -12,11 +11,9 @@ from poise.description.inertia import physical
 from poise.description.robot import Robot
 from poise.description.tree import Link, Loop, Shape, Tree
 from poise.sim import colliders
-from poise.sim.scenario import Ground, Scenario
+from poise.sim.scenario import Scenario
 from poise.sim.selection import select_joints
-from poise.sim.terrain import Terrain
 
-_LEAST_LEAN = math.radians(2)  # A shape that grounds at a smaller lean is a training wheel.
 _LEAST_MASS = 1e-4  # Of a moving body, as a share of the robot's.
 
 
@@ -28,13 +25,11 @@ class Bodies:
         tree: Has the robot's movable joints, in their order, and no others.
         frames: For each of the URDF's links, its body and its pose in that, shape (4, 4).
         supports: The left and the right wheel or foot.
-        warnings: What was left out of the simulation.
     """
 
     tree: Tree
     frames: Mapping[str, tuple[str, Array]]
     supports: tuple[str, str]
-    warnings: tuple[str, ...]
 
     def locate(self, link: str, point: Array) -> tuple[str, Array]:
         """Return the body that carries a point of one of the URDF's links, and the point in it."""
@@ -78,19 +73,8 @@ def make_bodies(robot: Robot, scenario: Scenario) -> Bodies:
     if scenario.start.resting and not links[trunk].collisions:
         links[trunk] = replace(links[trunk], collisions=(colliders.inertia_box(links[trunk]),))
 
-    supports = _fit_supports(robot, links, frames)
-    warnings = []
-    for name in [name for name in links if robot.wheels and name not in supports]:
-        kept = tuple(s for s in links[name].collisions if not _is_training_wheel(s, poses[name]))
-        if len(kept) < len(links[name].collisions):
-            links[name] = replace(links[name], collisions=kept)
-            warnings.append(
-                f"Collision shapes of '{name}' would touch the ground at a lean of under 2 "
-                "degrees, so that the robot could not balance. They are left out of the simulation."
-            )
-    bodies = Bodies(
-        Tree(tree.name, tree.root, links, joints), frames, (supports[0], supports[1]), (*warnings,)
-    )
+    left, right = _fit_supports(robot, links, frames)
+    bodies = Bodies(Tree(tree.name, tree.root, links, joints), frames, (left, right))
     loops = []
     for loop in tree.loops:
         body_a, in_a = bodies.locate(loop.link_a, loop.point_in_a)
@@ -149,8 +133,3 @@ def _fit_supports(
             links[body] = replace(links[body], collisions=(_moved(colliders.sole(foot), pose),))
         supports.append(body)
     return supports
-
-
-def _is_training_wheel(shape: Shape, link_pose: Array) -> bool:
-    x, _, z = colliders.lowest_points(shape, link_pose[None], Terrain(Ground()))[0].T
-    return bool((z < 1e-3 + np.abs(x) * _LEAST_LEAN).any())

@@ -50,7 +50,6 @@ class Channels:
     def __init__(self, robot: Robot, scenario: Scenario) -> None:
         self._robot = robot
         self._bodies = make_bodies(robot, scenario)
-        self.warnings = self._bodies.warnings
         self._terrain = Terrain(scenario.ground)
         self._start_from_world = np.linalg.inv(start_frame(scenario.start))
         self._motors = [robot.tree.movable.index(name) for name in robot.joint_names]

@@ -32,7 +32,6 @@ class Plant:
 
     Attributes:
         time: Simulated, in s.
-        warnings: What was left out of the simulation.
     """
 
     def __init__(
@@ -61,7 +60,6 @@ class Plant:
         self._substeps = math.ceil(1 / rate / _LONGEST_STEP - 1e-9)
         self._physics_rate = rate * self._substeps
         bodies = make_bodies(robot, scenario)
-        self.warnings = bodies.warnings
         self._world = make_world(robot, bodies, scenario, 1 / self._physics_rate, gui)
         noise, self._random = np.random.default_rng(seed).spawn(2)
         self._sensors = SensorModel(robot, bodies, scenario, noise)

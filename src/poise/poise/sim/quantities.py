@@ -110,7 +110,12 @@ def _evaluate(value: object) -> object:
         raise ValueError(f"an expression may have at most {_LONGEST_EXPRESSION} characters")
     try:
         return _value_of(ast.parse(value.strip(), mode="eval").body)
-    except (SyntaxError, TypeError, ArithmeticError):
+    except KeyError as error:
+        name = error.args[0]
+        raise ValueError(
+            f"this robot has no figure named '{name}'. {choices(name, _names.get())}"
+        ) from None
+    except (SyntaxError, TypeError, ValueError, ArithmeticError):
         raise ValueError(
             f"can't work out '{value}'. Give a number, or an expression such as 10 * deg or "
             "0.3 * mass, with + - * / min max sqrt"
@@ -122,10 +127,7 @@ def _value_of(node: ast.expr) -> float:
         case ast.Constant(value=int() | float() as number):
             return float(number)
         case ast.Name(id=name):
-            names = _names.get()
-            if name in names:
-                return names[name]
-            raise ValueError(f"this robot has no figure named '{name}'. {choices(name, names)}")
+            return _names.get()[name]
         case ast.UnaryOp(op=op, operand=operand) if type(op) in _OPERATORS:
             return _OPERATORS[type(op)](_value_of(operand))
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:

@@ -1,9 +1,11 @@
 """Close the loop around a simulated robot."""
 
+import math
 from collections.abc import Iterable
 from typing import Protocol
 
 from poise.description.robot import Robot
+from poise.errors import PoiseError
 from poise.loop import ControlLoop
 from poise.signals import Command, Goal, Sensors, Status
 from poise.sim.motors import limp
@@ -44,8 +46,8 @@ class Run:
         rate: float,
         listeners: Iterable[TickListener],
     ) -> None:
-        self._scenario, self._plant, self._loop = scenario, plant, loop
-        self._listeners = tuple(listeners)
+        self.scenario, self.plant, self._loop = scenario, plant, loop
+        self.listeners = list(listeners)
         self.scorer = Scorer(robot, scenario, rate)
         self._command = limp(len(robot.joint_names))
         self._armed = False
@@ -53,19 +55,19 @@ class Run:
     @property
     def over(self) -> bool:
         """Whether the time is up, or a fall has ended the run."""
-        ended = self._plant.done and self._plant.time > 0
-        return ended or (self._scenario.stop_at_fall and self.scorer.fell)
+        ended = self.plant.done and self.plant.time > 0
+        return ended or (self.scenario.stop_at_fall and self.scorer.fell)
 
     def stand_up(self) -> None:
         """Put the robot back at its start, and arm the loop afresh."""
-        self._plant.reset()
+        self.plant.reset()
         self.scorer.restart()
         self._loop.disarm()
         self._armed = False
 
     def tick(self, goal: Goal | None = None) -> None:
         """Let one control period pass, towards a goal or else the scenario's."""
-        plant, loop = self._plant, self._loop
+        plant, loop = self.plant, self._loop
         if plant.armed() != self._armed:
             self._armed = not self._armed
             (loop.arm if self._armed else loop.disarm)()
@@ -74,9 +76,9 @@ class Run:
             self._command = loop.step(sensors, goal)
         status = loop.status
         self.scorer.add(plant.time, truth, goal, self._command, status)
-        if sensors is not None and self._listeners:
+        if sensors is not None and self.listeners:
             tick = Tick(sensors, goal, self._command, status, truth)
-            for listener in self._listeners:
+            for listener in self.listeners:
                 listener(tick)
         plant.step(None if sensors is None else self._command)
 
@@ -102,6 +104,8 @@ def simulate(
         loop: By default a new ``ControlLoop``. It may be built for a robot that differs.
     """
     scenario = load_scenario(scenario, robot)
+    if math.isinf(scenario.duration):
+        raise PoiseError("This scenario never ends. Give it a finite duration.")
     loop = loop or ControlLoop(robot, rate)
     with Plant(robot, scenario, engine, rate, seed) as plant:
         run = Run(robot, scenario, plant, loop, rate, listeners)

@@ -21,6 +21,18 @@ def _rising(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
+def _at_most(limit: float) -> AfterValidator:
+    def check(angle: float) -> float:
+        if abs(angle) > limit:
+            raise ValueError(
+                f"angles are in radians, here up to {limit:.2f}. For degrees, write {angle:g} * deg"
+            )
+        return angle
+
+    return AfterValidator(check)
+
+
+Tilt = Annotated[Number, _at_most(math.pi)]
 Span = Annotated[tuple[AnyFloat, AnyFloat], AfterValidator(_rising)]
 
 
@@ -95,7 +107,7 @@ class Ground(Settings):
     """The ground, with x ahead of the start and y to its left. A positive slope rises ahead."""
 
     friction: Positive = 1.0
-    slope: Annotated[Number, Field(gt=-1, lt=1)] = 0.0
+    slope: Annotated[Number, _at_most(math.pi / 4)] = 0.0
     slope_start: Number | None = None
     patches: Annotated[tuple[Patch, ...], Field(max_length=20)] = ()
     ledges: tuple[Ledge, ...] = ()
@@ -107,8 +119,8 @@ class Start(Settings):
 
     position: tuple[Number, Number] = (0.0, 0.0)
     yaw: Number = 0.0
-    pitch: Number = 0.0
-    roll: Number = 0.0
+    pitch: Tilt = 0.0
+    roll: Tilt = 0.0
     drop: NonNegative = 0.0
     resting: Literal["front", "back"] | None = None
     joints: dict[str, Number] = Field(default_factory=dict)
@@ -200,6 +212,12 @@ class Expectation(Settings):
     min: Number | None = None
     max: Number | None = None
 
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max. Swap them")
+        return self
+
 
 class Scenario(Settings):
     """A whole run. ``load_scenario`` makes one for a robot."""
@@ -221,6 +239,12 @@ class Scenario(Settings):
     resets: tuple[Positive, ...] = ()
     stop_at_fall: bool = True
     expect: dict[str, Expectation] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _keeps_duration(self) -> Self:
+        if "duration" in self.expect:
+            raise ValueError("the metric 'duration' is the run's length. Give yours another name")
+        return self
 
     def armed(self, time: float) -> bool:
         """Say whether the loop should be armed at a time in s."""

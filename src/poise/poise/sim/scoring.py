@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from poise.description.robot import Robot
 from poise.signals import Command, Goal, Status
 from poise.sim.channels import Batch, Channels
 from poise.sim.falls import FallJudge
-from poise.sim.metrics import STANDARD, Metric
+from poise.sim.metrics import STANDARD, Metric, find_channel
 from poise.sim.scenario import Scenario
 from poise.sim.trace import Trace
 from poise.ticks import Tick, Truth
@@ -18,6 +19,23 @@ from poise.ticks import Tick, Truth
 _BATCH_TIME = 0.5  # In s.
 _MOST_ROWS = 32768
 _MOST_MESSAGES = 200
+
+
+def check_expectations(robot: Robot, scenario: Scenario, signals: Iterable[str]) -> None:
+    """Raise ``PoiseError`` if a run whose loop has these signals would lack a channel it needs."""
+    stance = robot.stance
+    at_rest = Batch(
+        np.zeros(1),
+        stance.base_position[None],
+        stance.base_orientation[None],
+        np.array([[stance.joint_positions[name] for name in robot.tree.movable]]),
+        np.zeros((1, 5, len(robot.joint_names))),
+        [Goal()],
+    )
+    channels = Channels(robot, scenario).measure(at_rest)[0]
+    channels |= {f"signals.{name}": np.zeros(1) for name in signals}
+    for expectation in scenario.expect.values():
+        find_channel(channels, expectation.of)
 
 
 class Scorer:
@@ -79,7 +97,6 @@ class Scorer:
             metrics={"duration": self._time} | {k: m.value for k, m in self._metrics.items()},
             failures=[failure for failure in failures if failure],
             messages=list(self._messages),
-            warnings=self._channels.warnings,
             time=columns.pop("time"),
             modes=columns.pop("modes"),
             base_position=columns.pop("base_position"),

@@ -22,7 +22,6 @@ class Trace:
         metrics: The standard figures, and one for each name under the scenario's ``expect``.
         failures: Each expectation that was not met, in words.
         messages: The time, the loop's mode and its message, whenever one of them changed.
-        warnings: What was left out of the simulation.
         time: In s, shape (T,).
         channels: Each of shape (T,).
         modes: The loop's, shape (T,).
@@ -36,7 +35,6 @@ class Trace:
     metrics: Mapping[str, float]
     failures: list[str]
     messages: list[tuple[float, str, str]]
-    warnings: tuple[str, ...]
     time: Array
     channels: Mapping[str, Array]
     modes: NDArray[np.str_]
@@ -65,5 +63,4 @@ class Trace:
             "metrics": {k: v if math.isfinite(v) else None for k, v in self.metrics.items()},
             "failures": self.failures,
             "messages": [list(message) for message in self.messages],
-            "warnings": list(self.warnings),
         }

@@ -10,6 +10,7 @@ from poise.sim.engines import Drive
 from poise.sim.world import FLAT, World
 
 _EXPLICIT = 0.5  # The share of a joint's speed that damping may remove in a step, unsmoothed.
+_TIE_STIFFNESS = 1.5  # Over its damping, per step. From 4 on it could ring with a motor's damping.
 
 
 class JointTorques:
@@ -62,7 +63,7 @@ class JointTorques:
         if not len(self._ties):
             return self._torque.tolist()
         stretch = self._ties @ position - self._offsets
-        pull = self._tie_kd * (stretch * _EXPLICIT / self._step + self._ties @ velocity)
+        pull = self._tie_kd * (stretch * _TIE_STIFFNESS / self._step + self._ties @ velocity)
         torques = -self._ties.T @ pull
         torques[self._motors] += self._torque
         return torques.tolist()
