@@ -63,8 +63,6 @@ class Bridge(Node):
             self._robot, self._scenario, self._engine, self._rate, self._seed, gui=self._gui
         ) as plant:
             self._await_listener(spinner)
-            for warning in plant.warnings:
-                self.get_logger().warning(warning)
             while not plant.done and not (self._player and self._player.has_ended):
                 if (sensors := plant.read()) is not None:
                     self._exchange(plant, sensors, spinner)

@@ -51,7 +51,7 @@ class World:
         return dict(zip(self.tree.joints, self.joint_positions.tolist(), strict=True))
 
     def loop_jacobian(self, loop: Loop) -> Array:
-        """Return how each joint opens a loop at the start, in the axes of its first link, (3, m)."""
+        """Return how each joint opens a loop at the start, in its first link's axes, (3, m)."""
         tree, poses = self.tree, self.tree.poses(self.posture)
         a, b = ({joint.name for joint in tree.chain(link)} for link in (loop.link_a, loop.link_b))
         columns = []
