@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from tools import environments, network, workspace
-from tools.stages import ROOT, SetupError
+from tools.stages import ROOT, SetupError, forget
 
 BENCHMARKS = ROOT / "test" / "benchmarks"
 ROS_BENCHMARKS = {"ros", "timing"}
@@ -21,8 +21,13 @@ def main(arguments: list[str]) -> int:
         match arguments:
             case ["test", *rest]:
                 return _test(rest)
-            case ["exec", *command] if command:
-                _become(network.isolated(command), _ros_variables())
+            case ["exec", program, *rest]:
+                _become(network.isolated([program, *rest]), _ros_variables())
+            case ["exec"]:
+                raise SetupError("Name a command, as in: ./run exec python")
+            case ["bench"]:
+                names = ", ".join(sorted(_benchmarks()))
+                raise SetupError(f"Name a robot to time, or one of these benchmarks: {names}.")
             case ["bench", name, *rest] if script := _benchmarks().get(name):
                 _benchmark(script, rest)
             case _:
@@ -63,8 +68,8 @@ def _benchmark(script: Path, arguments: list[str]) -> NoReturn:
 
 
 def _test(arguments: list[str]) -> int:
+    forget("workspace")  # The colcon build is one of the checks.
     variables = _ros_variables()
-    workspace.build()
     failed = []
     for linter in LINTERS:
         print("==", *linter, flush=True)

@@ -80,20 +80,6 @@ def peer_python(name: str, requirements: Sequence[str]) -> Path:
     return prefix / "bin" / "python"
 
 
-def add_peers(name: str, requirements: Sequence[str]) -> None:
-    """Start this script again where poise and ``requirements`` are installed, unless it is there.
-
-    Peers get an environment of their own, since they may pin other versions than poise's newest.
-    """
-    prefix = ENVIRONMENTS / f"poise-with-{name}"
-    if Path(sys.prefix) != prefix:
-        wanted = ["-e", ".[dev]", *requirements]
-        inputs = [sys.version, _requirements(), *wanted]
-        ensure(prefix.name, inputs, f"the peers of {name}", lambda: _venv(prefix, wanted))
-        python = prefix / "bin" / "python"
-        os.execv(python, [python, *sys.orig_argv[1:]])
-
-
 def variables(prefix: Path) -> dict[str, str]:
     """Return the environment variables with which to run the programs in ``prefix``."""
     result = {name: value for name, value in os.environ.items() if name not in FOREIGN}

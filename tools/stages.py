@@ -38,6 +38,11 @@ def ensure(name: str, inputs: Iterable[str], purpose: str, build: Callable[[], N
         stamp.write_text(digest)
 
 
+def forget(name: str) -> None:
+    """Have stage ``name`` built again when it is next asked for."""
+    (ENVIRONMENTS / f"{name}.done").unlink(missing_ok=True)
+
+
 def call(*command: str | Path, variables: Mapping[str, str] | None = None, fix: str = "") -> None:
     """Run a set-up program, keeping what it prints for when it fails."""
     words = [str(word) for word in command]

@@ -41,13 +41,13 @@ def variables() -> dict[str, str]:
     files = sorted(file for pattern in BUILD_INPUTS for file in (ROOT / "src").glob(pattern))
     inputs = [f"{file}\n{file.read_text()}" for file in files]
     inputs.append(environments.ROS_REQUIREMENTS.read_text())
-    ensure("workspace", inputs, "the ROS packages with colcon (about a minute)", build)
+    ensure("workspace", inputs, "the ROS packages with colcon (about a minute)", _build)
     result = environments.sourced([WORKSPACE / "install" / "local_setup.bash"], base)
     result["PYTHONPATH"] = os.pathsep.join([*map(str, LIVE_SOURCES), result["PYTHONPATH"]])
     return result
 
 
-def build() -> None:
+def _build() -> None:
     """Run ``colcon build`` on the repository, as a ROS user would."""
     prefix = environments.full()
     sources = [ROOT] if (prefix / "share" / "tf2_msgs").exists() else [ROOT, _write_tf2_msgs()]

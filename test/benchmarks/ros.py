@@ -14,7 +14,7 @@ from rclpy.experimental import EventsExecutor
 from sensor_msgs.msg import JointState
 
 import poise
-from poise.sim import simulate
+from poise.sim.timing import step_times
 from poise_nodes import qos
 from poise_nodes.graph import node_graph
 from poise_nodes.options import Options
@@ -22,20 +22,6 @@ from support.ros import probe, seconds
 
 RATE = 500.0
 WARM_UP = 2.0
-
-
-def step_time(robot):
-    """The median of ``ControlLoop.step`` in s, replaying the readings of a simulated run."""
-    ticks = []
-    simulate(robot, listeners=[ticks.append])
-    loop, times = poise.ControlLoop(robot, RATE), []
-    loop.arm()
-    for tick in ticks:
-        start = time.perf_counter()
-        loop.step(tick.sensors, tick.goal)
-        times.append(time.perf_counter() - start)
-    assert loop.status.mode == "armed"
-    return float(np.median(times))
 
 
 def round_trip_time(robot):
@@ -101,7 +87,7 @@ def main():
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     robot = poise.load(arguments.robot)
-    step, round_trip = step_time(robot), round_trip_time(robot)
+    step, round_trip = float(np.median(step_times(robot, RATE))), round_trip_time(robot)
     graphs = {
         engine: graph_cost(arguments.robot, engine, arguments.seconds)
         for engine in arguments.engine or ["mujoco", "gazebo"]

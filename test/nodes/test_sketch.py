@@ -7,6 +7,7 @@ import pytest
 
 import poise
 from poise.signals import BaseState
+from poise.sim import simulate
 from poise_nodes.sketch import Sketch
 
 
@@ -57,3 +58,23 @@ def test_a_footstep_follows_its_plan_and_then_stays():
         step = {"footstep_x": x, "footstep_y": 0, "footstep_yaw": 1}
         outlines = draw(sketch, robot, swing=swing, **step)["footsteps"]
     assert [outline[:4, 0].mean() for outline in outlines] == pytest.approx([0.2, 0.4, 0.6])
+
+
+@pytest.mark.parametrize(
+    ("name", "layers"),
+    [
+        ("five_bar", {"contact_forces", "support_polygon", "virtual_legs"}),
+        ("humanoid", {"contact_forces", "support_polygon", "capture_point", "footsteps"}),
+    ],
+)
+def test_the_controllers_report_what_is_drawn(name, layers):
+    robot, ticks = poise.load(name), []
+    walk = {"duration": 1.5, "goals": [{"time": 0.1, "forward": 0.2}]}
+    simulate(robot, walk, listeners=[ticks.append])
+    sketch, drawn, lifts = Sketch(robot), set(), []
+    for tick in ticks[::10]:
+        drawing = sketch.draw(tick.status.base, tick.truth.joint_positions, tick.status.signals)
+        drawn |= {layer for layer, figures in drawing.items() if figures}
+        lifts.append(sum(tip[2] - foot[2] for foot, tip in drawing["contact_forces"]))
+    assert drawn == layers
+    assert np.mean(lifts) == pytest.approx(sketch.size, rel=0.15), "the arrows carry the weight"

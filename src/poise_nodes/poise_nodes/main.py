@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 PARENT_VARIABLE = "POISE_PARENT_PID"
-"""If set, a node stops once that process is no longer its parent, so none outlives its launch."""
+"""The process that launched a node. If it is set, the node does not outlive its parent."""
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

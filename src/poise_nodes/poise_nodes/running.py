@@ -36,8 +36,13 @@ class Spinner:
     def __init__(self, node: Node) -> None:
         self._executor = Executor()
         self._executor.add_node(node)
-        self._parent = int(os.environ.get(PARENT_VARIABLE, 0))
-        self._stopping = False
+        self._stopping, self._parent = False, 0
+        if launch := os.environ.get(PARENT_VARIABLE):
+            self._parent = os.getppid()  # The launch itself, unless it used a prefix such as gdb.
+            try:
+                os.kill(int(launch), 0)
+            except ProcessLookupError:
+                self._stopping = True
         handle_stop_signals(self._stop)
 
     def _stop(self, *_: object) -> None:
