@@ -160,3 +160,9 @@ def test_the_page_works_offline_and_names_stay_text(tmp_path, page):
     page.click("#play")
     page.wait_for_selector(f"#clock:text('{report.duration:.2f} s')")
     assert page.inner_text("#play") == "Play"
+
+
+def test_a_fall_that_only_the_simulator_saw_is_reported(bag):
+    (finding,) = write_report(bag, fall_time=3.5).findings
+    assert (finding.kind, finding.time) == ("fall", 3.5)
+    assert "lay on the ground" in finding.title

@@ -23,14 +23,15 @@ def live_run(tmp_path):
 
 def field(page, label):
     """The box of numbers beside a slider."""
-    return page.locator(f"xpath=//label[text()='{label}']/following::input[@type='text'][1]")
+    row = page.locator("label", has_text=re.compile(f"^{re.escape(label)}$"))
+    return row.locator("xpath=following::input[not(@type='hidden')][1]")
 
 
 @pytest.mark.timeout(400)
 def test_a_person_drives_pushes_and_tunes_the_robot(live_run, page, car):
     url = next(filter(None, (re.search(r"http://\S+", line) for line in live_run.stderr)))[0]
     assert url.startswith("http://127.0.0.1:")
-    page.set_viewport_size({"width": 800, "height": 700})
+    page.set_viewport_size({"width": 700, "height": 500})
     page.goto(f"{url}?fixedDpr=0.1")  # Drawing without a GPU is slow.
     page.get_by_text("balance_car: armed").wait_for()
 

@@ -49,6 +49,9 @@ class ModelFit:
         names = self._robot.joint_names
         parts = [[part[self._span] for part in motion.command_parts(name)] for name in names]
         self._fixed, self._added = np.transpose(parts, (1, 2, 0))
+        speeds = [motion.velocity(name)[self._span[self._kept]] for name in names]
+        # Near its top speed a motor gives less than it is told to.
+        self._racing = (0.85 * self._robot.velocity_limits < np.abs(speeds).T).any(axis=1)
 
         needed, contacts, outside = self._equations()
         # The IMU measures the total force well, so that is matched first, then the total moment.
@@ -177,11 +180,13 @@ class ModelFit:
         if len(self.time) < 20:
             return None
         step = self.time[1] - self.time[0]
+        trusted = (moving_mean(self._racing * 1.0, 0.04 / step) < 1e-9) * 1.0
+        trusted = moving_mean(trusted, 0.02 / step)
 
         def quick(torques: Array) -> Array:
             """Leave out what is slow, such as friction and offsets, and scale to a norm of 1."""
             shares = torques / self._robot.effort_limits
-            shares -= moving_mean(shares, 0.2 / step)
+            shares = (shares - moving_mean(shares, 0.2 / step)) * trusted[:, None]
             return shares / (np.linalg.norm(shares) + 1e-12)
 
         moved = quick(apply(self._past_both, self._needed))
@@ -196,5 +201,5 @@ class ModelFit:
         delay = max(float(delays[best]), 0.0)
         # At worst all of the mismatch is a shift in time, as a dead band or friction can make it.
         slope = np.linalg.norm(np.diff(quick(apply(asked, self.commanded(delay))), axis=0)) / step
-        sure = np.sqrt(max(1 - likeness[best] ** 2, 0)) < slope * max(0.005, 0.5 * delay)
+        sure = np.sqrt(max(1 - likeness[best] ** 2, 0)) < slope * max(0.005, 0.35 * delay)
         return delay if sure and likeness[best] > 0.75 else None

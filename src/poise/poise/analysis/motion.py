@@ -18,7 +18,7 @@ from poise.errors import PoiseError
 
 FALLEN_TILT = np.radians(50)
 """Where a bag without a status is taken to show a fall."""
-_TRULY_DOWN = np.cos(np.radians(60))
+_TRULY_DOWN = np.radians(60)
 _GOALS = {
     "forward": ("velocity", "linear", "x"),
     "lateral": ("velocity", "linear", "y"),
@@ -251,20 +251,30 @@ class Motion:
         return _tilt_of(orientation, self.robot.root_from_body.T)
 
     @cached_property
+    def stance_pitch(self) -> float:
+        """The pitch at which the URDF balances, in rad."""
+        orientation = self.robot.stance.base_orientation[None]
+        return float(_tilt_of(orientation, self.robot.root_from_body.T)[1][0])
+
+    def lean(self, roll: Array, pitch: Array) -> Array:
+        """The angle between a tilt and the stance's, in rad."""
+        along = np.cos(roll) * np.cos(pitch) * np.cos(self.stance_pitch)
+        return np.arccos(np.clip(along + np.sin(pitch) * np.sin(self.stance_pitch), -1, 1))
+
+    @cached_property
     def modes(self) -> list[tuple[float, str]]:
         """Each change of mode and its time. Without a status they are told from the tilt."""
         if self.status is not None:
             modes = self.status.changes("mode")
             # A controller whose IMU has failed may never learn that it fell.
-            roll, pitch = self.true_tilt(self.status.time)
-            for start, _ in spans(self.status.time, np.cos(roll) * np.cos(pitch) < _TRULY_DOWN):
+            down = self.lean(*self.true_tilt(self.status.time)) > _TRULY_DOWN
+            for start, _ in spans(self.status.time, down):
                 before = bisect.bisect(modes, start, key=lambda mode: mode[0])
                 after = modes[before][1] if before < len(modes) else ""
                 if before and modes[before - 1][1] == "armed" and after != "fallen":
                     modes.insert(before, (start, "fallen"))
             return modes
-        roll, pitch = self.tilt
-        upright = np.nan_to_num(np.cos(roll) * np.cos(pitch), nan=1.0) > np.cos(FALLEN_TILT)
+        upright = ~(self.lean(*self.tilt) > FALLEN_TILT)
         modes = [(0.0, "disarmed")]
         for start, end in spans(self.time, upright):
             # A fallen robot that bounces or rolls over passes through upright, briefly.

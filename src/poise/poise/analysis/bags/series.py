@@ -3,7 +3,7 @@
 import tempfile
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -44,6 +44,13 @@ def _keys(layout: Layout) -> Iterator[tuple[Key, int]]:
         elif names is None or len(names) == count:
             for index in range(count):
                 yield (path, names[index] if names else str(index)), offset + 8 * index
+
+
+def _grouped(rows: NDArray[np.intp], keys: Iterable[Hashable]) -> list[NDArray[np.intp]]:
+    groups = defaultdict(list)
+    for row, key in zip(rows.tolist(), keys, strict=True):
+        groups[key].append(row)
+    return [np.array(members) for members in groups.values()]
 
 
 class Series:
@@ -156,25 +163,22 @@ class Series:
         times = np.full((len(self._pending), 2), -1, np.int64)
         received = np.array(self._pending_times, np.uint64).astype(np.int64)
         messages = list(map(unpacked, self._pending))
-        by_length = defaultdict(list)
-        for row, data in enumerate(messages):
-            by_length[len(data)].append(row)
-        for length, members in by_length.items():
-            rows = np.array(members)
-            joined = b"".join([messages[row] for row in members])
-            matrix = np.frombuffer(joined, np.uint8).reshape(len(rows), length)
-            while len(rows):
-                try:
-                    layout = Layout(self.message_type, matrix[0].tobytes())
-                except ValueError:
-                    self.unreadable += 1
-                    rows, matrix = rows[1:], matrix[1:]
-                    continue
-                shapes = matrix[:, layout.shape_bytes]
-                alike = (shapes == shapes[0]).all(axis=1)
-                times[rows[alike], 0] = received[rows[alike]]
-                times[rows[alike], 1] = self._store(layout, rows[alike], matrix[alike])
-                rows, matrix = rows[~alike], matrix[~alike]
+        groups = _grouped(np.arange(len(messages)), map(len, messages))
+        while groups:
+            rows = groups.pop(0)
+            try:
+                layout = Layout(self.message_type, messages[rows[0]])
+            except ValueError:
+                self.unreadable += 1
+                groups += [rows[1:]] if len(rows) > 1 else []
+                continue
+            joined = b"".join([messages[row] for row in rows.tolist()])
+            matrix = np.frombuffer(joined, np.uint8).reshape(len(rows), -1)
+            shapes = matrix[:, layout.shape_bytes]
+            if (shapes == shapes[0]).all():
+                times[rows, 0], times[rows, 1] = received[rows], self._store(layout, rows, matrix)
+            else:
+                groups += _grouped(rows, map(bytes, shapes))
         self._times.append(times)
         self._count += len(times)
         self._pending, self._pending_times = [], []

@@ -8,12 +8,16 @@ from poise.analysis.findings.finding import Finding
 from poise.analysis.findings.oscillation import Swing
 from poise.analysis.gains import stance_design
 from poise.analysis.motion import Motion
+from poise.analysis.postures import com_height
+from poise.arrays import GRAVITY
 from poise.errors import PoiseError
 
 _OF_MARGIN = 0.8
 """The share of the delay margin from which a loop rings badly."""
 _PHASE = np.radians(30)
 """Delay that costs this much phase at an oscillation's frequency is taken for its cause."""
+_OF_TOPPLING = 0.15
+"""Where the margin is unknown, a fall is blamed on a delay of this share of √(h / g)."""
 
 
 def _margin(motion: Motion) -> float | None:
@@ -28,12 +32,12 @@ def _margin(motion: Motion) -> float | None:
 
 
 def find_delay(motion: Motion, delay: float, swing: Swing | None) -> Iterator[Finding]:
-    """Judge a measured delay in s against the gains' margin, or else against an oscillation."""
+    """Judge a measured delay in s against the gains' margin, or else by what it led to."""
     allowed = motion.robot.settings.control.delay
     excess = delay - allowed
     if excess < max(0.003, motion.period):
         return
-    margin = _margin(motion)
+    margin, toppling = _margin(motion), np.sqrt(com_height(motion.robot) / GRAVITY)
     evidence = f"The motion follows the commands {1000 * delay:.0f} ms later"
     evidence += f", where control.delay allows for {1000 * allowed:.0f} ms. " if allowed else ". "
     if margin is not None and excess > _OF_MARGIN * margin:
@@ -43,6 +47,9 @@ def find_delay(motion: Motion, delay: float, swing: Swing | None) -> Iterator[Fi
         title = "The delay is too long for these gains"
         evidence += f"At the {swing.frequency:.3g} Hz of the oscillation that is "
         evidence += f"{np.degrees(phase):.0f}° of phase."
+    elif margin is None and motion.falls and excess > _OF_TOPPLING * toppling:
+        title = "The delay is too long for this robot"
+        evidence += f"A robot of its height starts to topple in {1000 * toppling:.0f} ms."
     else:
         return
     fix = "Shorten the path from sensor to motor: the IMU's filter, the bus, the computer. Or "

@@ -113,6 +113,7 @@ def explain_fall(motion: Motion, fall: float, findings: Sequence[Finding]) -> Fi
     roll, pitch = (angle[0] for angle in motion.true_tilt(motion.time[[row]]))
     if np.isnan(pitch):
         roll, pitch = (angle[row] for angle in motion.tilt)
+    pitch -= motion.stance_pitch
     if abs(roll) > abs(pitch):
         direction = " to the right" if roll > 0 else " to the left"
     else:

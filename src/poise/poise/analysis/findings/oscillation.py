@@ -14,8 +14,8 @@ from poise.arrays import Array
 _SMALLEST_RATE = 0.06
 """In rad/s. A swing slower than this at its fastest is lost in any robot's trembling."""
 _HALF_CYCLES = 8
-_SHORTEST = 0.5
-"""In s."""
+_SHORTEST = 1.5
+"""In s. A third of this is enough for a swing that grows."""
 _SMOOTHING = (0.0, 0.02, 0.15)
 """In s. Each hides the faster swings and the noise, and so shows slower ones."""
 
@@ -93,8 +93,9 @@ def find_swings(motion: Motion) -> list[Swing]:
                 rows, cycles = slice(flips[0], flips[-1]), (len(flips) - 1) / 2
                 start, end = motion.time[flips[[0, -1]]].tolist()
                 frequency = cycles / (end - start)
+                early, late = (np.std(half) for half in np.array_split(rate[rows], 2))
                 if (
-                    end - start >= _SHORTEST
+                    end - start >= (_SHORTEST / 3 if late > 1.5 * early else _SHORTEST)
                     and frequency * smoothing < 0.6
                     and not (stepping[rows].any() and (frequency < 8 or smoothing))
                     and not _follows_goal(goals, rows, cycles)
