@@ -52,9 +52,11 @@ def _build() -> None:
     prefix = environments.full()
     sources = [ROOT] if (prefix / "share" / "tf2_msgs").exists() else [ROOT, _write_tf2_msgs()]
     call(
-        *(prefix / "bin" / "python", "-m", "colcon", "--log-base", WORKSPACE / "log", "build"),
-        *("--base-paths", *sources),
-        *("--build-base", WORKSPACE / "build", "--install-base", WORKSPACE / "install"),
+        prefix / "bin" / "python",
+        *("-m", "colcon", "--log-base", str(WORKSPACE / "log"), "build"),
+        "--base-paths",
+        *sources,
+        *("--build-base", str(WORKSPACE / "build"), "--install-base", str(WORKSPACE / "install")),
         *("--cmake-args", "-DBUILD_TESTING=OFF"),
         variables=environments.variables(prefix),
         fix="The build needs a C++ compiler. On Debian and Ubuntu: sudo apt install g++",

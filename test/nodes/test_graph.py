@@ -6,8 +6,8 @@ import pytest
 
 from poise.description.files import read_mapping, validate
 from poise.errors import PoiseError
-from poise_nodes.graph import CONTROLLERS, node_graph
-from poise_nodes.options import Options, xacro_arguments
+from poise_nodes.graph import node_graph
+from poise_nodes.options import CONTROLLERS, Options, xacro_arguments
 
 
 def graph(kind=None, **given):

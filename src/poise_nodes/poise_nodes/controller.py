@@ -8,7 +8,7 @@ from poise.loop import ControlLoop
 from poise.signals import Command, Sensors
 from poise_nodes.commands import CommandWriter, no_torque
 from poise_nodes.goals import GoalReader
-from poise_nodes.graph import CONTROLLERS
+from poise_nodes.options import CONTROLLERS
 from poise_nodes.parameters import fixed, load_robot, option
 from poise_nodes.reports import Reports
 from poise_nodes.running import run

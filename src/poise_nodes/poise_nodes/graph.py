@@ -15,15 +15,9 @@ from poise.description.robot import Kind, Robot
 from poise.description.source import SHARE
 from poise.errors import PoiseError
 from poise.sim import load_scenario
-from poise_nodes.options import Options, xacro_arguments
+from poise_nodes.options import CONTROLLERS, Options, xacro_arguments
 
 Value: TypeAlias = bool | int | float | str
-
-CONTROLLERS: Mapping[Kind, str] = {
-    "balance_car": "balance_controller",
-    "wheel_legged": "balance_controller",
-    "humanoid": "whole_body_controller",
-}
 
 # Joints without encoders are in it too, and at a tenth of the rate it costs a tenth.
 _ALL_JOINTS = {"joint_states": "estimated_joint_states"}
@@ -93,7 +87,10 @@ def _pick(options: Options, *names: str) -> dict[str, Value]:
 
 
 def _display(robot: Robot) -> list[Process]:
-    model = {"robot_description": description_text(robot), "publish_frequency": 50.0}
+    model: dict[str, Value] = {
+        "robot_description": description_text(robot),
+        "publish_frequency": 50.0,
+    }
     return [
         Process(
             "robot_state_publisher",

@@ -1,37 +1,55 @@
-"""The launch arguments. This file imports no ROS."""
+"""The launch arguments, and each kind of robot's controller. This file imports no ROS."""
 
 import shlex
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field
 
 from poise.description.files import Settings
+from poise.description.robot import Kind
 from poise.errors import PoiseError
+
+CONTROLLERS: Mapping[Kind, str] = {
+    "balance_car": "balance_controller",
+    "wheel_legged": "balance_controller",
+    "humanoid": "whole_body_controller",
+}
 
 
 class Options(Settings):
     """What a launch file may be given."""
 
     robot: str = Field(description="A built-in name, a .urdf, a .xacro or a robot file.")
-    args: str = Field("", description="Arguments for xacro, as in 'mass:=2 arms:=false'.")
-    engine: Literal["mujoco", "gazebo"] = Field("mujoco", description="mujoco or gazebo.")
-    gui: bool = Field(False, description="Open the simulator's own window.")
-    rviz: bool = Field(False, description="Open rviz2, with the model and markers.")
-    record: bool = Field(False, description="Record a rosbag2 for poise analyze.")
-    bag: str = Field("", description="The folder to record to; by default a new one in runs/.")
+    args: str = Field(default="", description="Arguments for xacro, as in 'mass:=2 arms:=false'.")
+    engine: Literal["mujoco", "gazebo"] = Field(default="mujoco", description="mujoco or gazebo.")
+    gui: bool = Field(default=False, description="Open the simulator's own window.")
+    rviz: bool = Field(default=False, description="Open rviz2, with the model and markers.")
+    record: bool = Field(default=False, description="Record a rosbag2 for poise analyze.")
+    bag: str = Field(
+        default="", description="The folder to record to; by default a new one in runs/."
+    )
     namespace: str = Field(
-        "",
+        default="",
         pattern=r"^/?([A-Za-z_][A-Za-z0-9_]*/?)*$",
         description="The namespace of every node and topic, tf and clock included.",
     )
-    lockstep: bool = Field(True, description="Physics waits for the answer to each reading.")
-    real_time_factor: float = Field(
-        1.0, ge=0, description="Simulated seconds a second; 0 is as fast as lockstep allows."
+    lockstep: bool = Field(
+        default=True, description="Physics waits for the answer to each reading."
     )
-    rate: float = Field(500.0, gt=0, description="The control rate in Hz.")
-    scenario: str = Field("", description="A scenario to play, after which the launch ends.")
-    seed: int = Field(0, ge=0, description="Seeds the sensor noise.")
-    stamped_cmd_vel: bool = Field(False, description="cmd_vel is a TwistStamped, not a Twist.")
+    real_time_factor: float = Field(
+        default=1.0,
+        ge=0,
+        description="Simulated seconds a second; 0 is as fast as lockstep allows.",
+    )
+    rate: float = Field(default=500.0, gt=0, description="The control rate in Hz.")
+    scenario: str = Field(
+        default="", description="A scenario to play, after which the launch ends."
+    )
+    seed: int = Field(default=0, ge=0, description="Seeds the sensor noise.")
+    stamped_cmd_vel: bool = Field(
+        default=False, description="cmd_vel is a TwistStamped, not a Twist."
+    )
 
 
 def xacro_arguments(text: str) -> dict[str, str]:

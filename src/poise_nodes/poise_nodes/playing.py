@@ -87,8 +87,8 @@ class Player:
 
     def finish(self) -> None:
         """Report the score."""
-        summary = self._scorer.trace().summary()
+        trace = self._scorer.trace()
         if self._result:
-            write_new(Path(self._result), json.dumps(summary))
-        verdict = "The robot fell." if summary["fell"] else "The robot stayed up."
-        self._log.info(" ".join([verdict, *summary["failures"]]))
+            write_new(Path(self._result), json.dumps(trace.summary()))
+        verdict = "The robot fell." if trace.fell else "The robot stayed up."
+        self._log.info(" ".join([verdict, *trace.failures]))
