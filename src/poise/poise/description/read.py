@@ -11,6 +11,7 @@ import numpy as np
 from poise.arrays import GRAVITY
 from poise.description import extensions
 from poise.description.files import choices
+from poise.description.imu_mounting import mounted
 from poise.description.inertia import extent, mass_warnings
 from poise.description.markup import LARGEST_URDF, parse_elements, read_elements
 from poise.description.robot import Description
@@ -21,6 +22,7 @@ from poise.description.urdf import build_tree, with_range
 from poise.errors import PoiseError
 
 _PLACEHOLDER = 100.0  # An effort that could lift the robot this often over is no real motor's.
+_JOINT_FIELDS = {field.name for field in dataclasses.fields(Joint)}
 
 
 def is_yaml(source: str | os.PathLike[str]) -> bool:
@@ -82,6 +84,7 @@ def _describe(
     except PoiseError as error:
         raise PoiseError(f"{path or 'The URDF'}: {error}") from error
     imu_link = settings.imu_link or extensions.imu_link(tree, robot, warnings)
+    tree, imu_link = mounted(tree, imu_link, settings.imu)
     return Description(tree, settings, path, imu_link, (*warnings, *mass_warnings(tree)))
 
 
@@ -112,7 +115,7 @@ def _overridden(tree: Tree, settings: RobotFile) -> Tree:
         _require(key, getattr(settings, key) or (), "movable joint", tree.movable)
     joints: dict[str, Joint] = dict(tree.joints)
     for name, given in settings.joints.items():
-        known = given.model_dump(exclude_none=True)
+        known = given.model_dump(exclude_none=True, include=_JOINT_FIELDS)
         joint = dataclasses.replace(
             joints[name], **known, has_motor=joints[name].has_motor or "effort" in known
         )

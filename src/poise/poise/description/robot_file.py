@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 from poise.arrays import Array, Vector3
 from poise.description.files import Settings, read_yaml
+from poise.description.hardware_settings import HardwareSettings, ImuSettings, Wiring
 from poise.description.humanoid_settings import HumanoidSettings
 from poise.description.leg_settings import LegSettings
 from poise.description.source import built_in_robots
@@ -23,8 +24,8 @@ ModelName: TypeAlias = Literal["balance_car", "single_leg", "two_leg"]
 Weight: TypeAlias = Annotated[float, Field(ge=0, le=1e12)]
 
 
-class JointSettings(Settings):
-    """Replacements for a joint's values in the URDF, named and measured as in ``Joint``."""
+class JointSettings(Wiring):
+    """A joint's wiring, and replacements for the URDF's values, named as in ``Joint``."""
 
     effort: PositiveFloat | None = None
     velocity: PositiveFloat | None = None
@@ -33,6 +34,7 @@ class JointSettings(Settings):
     damping: NonNegativeFloat | None = None
     friction: NonNegativeFloat | None = None
     rotor_inertia: NonNegativeFloat | None = None
+    dead_zone: NonNegativeFloat | None = None
 
 
 class LoopSettings(Settings):
@@ -57,6 +59,7 @@ class ControlSettings(Settings):
             which that torque is then held.
         Q_diag: LQR weights on the model's states.
         R_diag: LQR weights on its inputs.
+        gains: A file from ``poise design --save``, whose gains run in place of a new design.
         max_speed: In m/s.
         max_acceleration: In m/s².
         max_turn: In rad/s.
@@ -68,6 +71,7 @@ class ControlSettings(Settings):
     delay: float = Field(default=0.0, ge=0, le=0.2)
     Q_diag: tuple[Weight, ...] | None = None
     R_diag: tuple[Annotated[Weight, Field(gt=0)], ...] | None = None
+    gains: str | None = None
     max_speed: PositiveFloat | None = None
     max_acceleration: PositiveFloat | None = None
     max_turn: PositiveFloat | None = None
@@ -104,6 +108,8 @@ class RobotFile(Settings):
     control: ControlSettings = ControlSettings()
     legs: LegSettings = LegSettings()
     humanoid: HumanoidSettings = HumanoidSettings()
+    imu: ImuSettings = ImuSettings()
+    hardware: HardwareSettings = HardwareSettings()
 
     @model_validator(mode="before")
     @classmethod
@@ -141,8 +147,11 @@ def _vector(direction: str | None) -> Array | None:
 
 
 def read_robot_file(path: Path) -> RobotFile:
-    """Read a robot file, and make the paths in ``packages`` absolute."""
+    """Read a robot file, and make the paths in ``packages`` and ``control.gains`` absolute."""
     settings = read_yaml(path, RobotFile)
+    if gains := settings.control.gains:
+        control = settings.control.model_copy(update={"gains": str(beside(path, gains))})
+        settings = settings.model_copy(update={"control": control})
     packages = {name: str(beside(path, folder)) for name, folder in settings.packages.items()}
     return settings.model_copy(update={"packages": packages})
 
@@ -168,6 +177,8 @@ def robot_file_text(
     data = settings.model_dump(mode="json", exclude_defaults=True, exclude={"version", "urdf"})
     if settings.packages:
         data["packages"] = {n: os.path.relpath(p, folder) for n, p in settings.packages.items()}
+    if settings.control.gains:
+        data["control"]["gains"] = os.path.relpath(settings.control.gains, folder)
     built_in = {file: name for name, file in built_in_robots().items()}
     named = settings.urdf if urdf is None else built_in.get(urdf) or os.path.relpath(urdf, folder)
     text = _yaml({"version": VERSION, "urdf": named, **data})

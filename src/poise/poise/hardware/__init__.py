@@ -1,0 +1,1 @@
+"""Between a control loop and a real robot's drivers."""
