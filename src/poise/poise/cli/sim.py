@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     }
 
     def show(console: Console) -> None:
-        show_warnings(console, data["warnings"])
+        show_warnings(console, robot.warnings)
         _show_verdict(console, f"{robot.name} ({name}, {arguments.engine})", scenario, data)
         if report.findings:
             show_findings(report.findings, console)

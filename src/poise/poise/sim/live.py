@@ -17,7 +17,8 @@ _GROUND, _SLIPPERY = (0.72, 0.72, 0.68), (0.6, 0.8, 0.95)
 
 def _ground_boxes(scenario: Scenario) -> list[Box]:
     """Return what of a scenario's ground differs from a plain level floor."""
-    ground, boxes = scenario.ground, []
+    ground = scenario.ground
+    boxes: list[Box] = []
     for slab in Terrain(ground).slabs:
         if any(slab.z) or slab.friction != ground.friction:
             colour = _GROUND if slab.friction == ground.friction else _SLIPPERY

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import threading
 import time
 import weakref
 from contextlib import suppress
@@ -32,9 +33,11 @@ class MujocoWindow:
     def __init__(self, model: Any, data: Any) -> None:
         require_display()
         others = set(threading.enumerate())
+        others = set(threading.enumerate())
         self._viewer = import_module("mujoco.viewer").launch_passive(
             model, data, show_left_ui=False, show_right_ui=False
         )
+        self._threads = set(threading.enumerate()) - others
         self._threads = set(threading.enumerate()) - others
         camera = self._viewer.cam
         camera.type, camera.trackbodyid = 1, 1
@@ -54,6 +57,8 @@ class MujocoWindow:
     def close(self) -> None:
         """Close the window."""
         self._viewer.close()
+        for thread in self._threads:  # Exiting while one still draws is an X error.
+            thread.join(5.0)
         for thread in self._threads:  # Exiting while it still draws is a segmentation fault.
             thread.join(10.0)
 
