@@ -48,7 +48,7 @@ def browser():
 def page(browser):
     """A browser tab that must raise no error, and must ask no other computer for anything."""
     page, problems = browser.new_page(viewport={"width": 1000, "height": 800}), []
-    page.set_default_timeout(90_000)
+    page.set_default_timeout(60_000)
     page.on("pageerror", lambda error: problems.append(error))
     local = ("file:", "data:", "blob:", "http://127.0.0.1:")
     page.route(

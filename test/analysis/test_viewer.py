@@ -45,7 +45,7 @@ def test_a_person_drives_pushes_and_tunes_the_robot(live_run, page, car):
     page.wait_for_function(shown, arg=f"{start * 10**0.5:.4g}")
     page.get_by_text(re.compile(r"[+-]0\.0[0-2] m/s")).wait_for()
 
-    field(page, "Impulse, N s").fill("2")
+    field(page, "Impulse, N s").fill("4")
     page.get_by_role("button", name="Left", exact=True).dispatch_event("click")
     page.get_by_text("balance_car: fallen").wait_for()
     page.get_by_role("button", name="Stand it up again").dispatch_event("click")

@@ -24,8 +24,11 @@ function add(parent, tag, className, text = "") {
 const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 function tracesOf(chart) {
-  const own = chart.lines.filter((line) => !line.like).sort((a, b) => a.hidden - b.hidden);
-  return chart.lines.filter((line) => line.y.some(Number.isFinite)).map((line) => ({
+  const lines = chart.lines.filter((line) => line.y.some(Number.isFinite)).sort((a, b) => a.hidden - b.hidden);
+  const own = lines.filter((line) => !line.like);
+  const colourOf = (name) => COLOURS[own.findIndex((line) => line.name === name) % COLOURS.length];
+  const oneDashed = lines.length - own.length === 1;
+  return lines.map((line) => ({
     x: line.x ?? data.time,
     y: line.y,
     name: plain(line.name),
@@ -33,11 +36,9 @@ function tracesOf(chart) {
     visible: line.hidden ? "legendonly" : true,
     hoverlabel: { namelength: -1 },
     line: {
-      color: line.like ? "#1d2733" : COLOURS[own.indexOf(line) % COLOURS.length],
+      color: line.like && oneDashed ? "#1d2733" : colourOf(line.like ?? line.name),
       width: line.like ? 1 : 1.6,
       dash: line.like ? "4px,3px" : "solid",
-      ...(line.like && chart.lines.filter((other) => other.like).length > 1
-        && { color: COLOURS[own.findIndex((other) => other.name === line.like) % COLOURS.length] }),
     },
   }));
 }

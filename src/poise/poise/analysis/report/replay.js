@@ -98,7 +98,7 @@ function makeReplay(canvas, replay) {
   const corners = new Float32Array([-1, -1, 0, 1, -1, 0, 1, 1, 0, -1, 1, 0]);
   const ground = upload(gl, corners, new Uint32Array([0, 1, 2, 0, 2, 3]));
   const tile = replay.size < 0.25 ? 0.1 : replay.size < 0.6 ? 0.25 : 0.5;
-  const view = { around: replay.heading * DEGREES + 35, tilt: 76, distance: 5 * replay.size, time: 0 };
+  const view = { around: replay.heading * DEGREES + 35, tilt: 76, distance: replay.distance, time: 0 };
 
   function paint(mesh, pose, colour, look) {
     gl.uniformMatrix4fv(uniform("pose"), false, pose.toFloat32Array());
@@ -117,7 +117,7 @@ function makeReplay(canvas, replay) {
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     const { poses, place } = posesAt(replay, time);
     // The camera stays over the origin, and the ground slides by.
-    const height = Math.max(0.85 * replay.size, place[2] - replay.size / 2);
+    const height = Math.max(0.8replay.distance, place[2] - replay.size / 2);
     const eye = new DOMMatrix().translate(0, 0, height).rotate(0, 0, view.around)
       .rotate(view.tilt, 0, 0).translate(0, 0, view.distance);
     const camera = perspective(canvas.width / canvas.height, view.distance).multiply(eye.inverse());

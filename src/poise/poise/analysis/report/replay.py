@@ -79,6 +79,7 @@ def replay_of(motion: Motion, moments: Sequence[float]) -> dict[str, Any]:
     return {
         "source": source,
         "size": com_height(robot),
+        "distance": (5.0 if robot.wheels else 4.0) * com_height(robot),
         "heading": float(np.arctan2(forward[1], forward[0])),
         "time": time,
         "position": position - position[0] * [1, 1, 0],

@@ -37,9 +37,9 @@ class Driving:
             self._add_drive(gui, robot, natural_speed)
         with gui.add_folder("Push"):
             # Feet give far less to push against than wheels that can run after the body.
-            largest = _round(robot.mass * natural_speed * (1.0 if robot.wheels else 0.3))
+            largest = _round(robot.mass * natural_speed * (2.0 if robot.wheels else 0.5))
             self._impulse = gui.add_slider(
-                "Impulse, N s", 0.0, largest, _round(largest / 100), _round(largest / 5)
+                "Impulse, N s", 0.0, largest, _round(largest / 100), _round(largest / 10)
             )
             gui.add_button_group("Towards", list(_PUSHES)).on_click(
                 lambda event: self._push(event.target.value)
