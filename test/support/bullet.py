@@ -3,8 +3,13 @@
 Nothing of poise's simulator is used: the engine, its contacts and the sensors all differ.
 """
 
+import ctypes
+import os
+import sys
 import tempfile
+import xml.etree.ElementTree as ET
 from collections import deque
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -53,6 +58,26 @@ class Run:
     speed: np.ndarray
     joint_velocities: np.ndarray
 
+    def calmed_down(self):
+        """Say whether it stood, within 0.2 rad and 0.5 m/s for the last half second."""
+        last = self.time > self.time[-1] - 0.5
+        calm = np.abs(self.pitch[last]).max() < 0.2 and np.abs(self.speed[last]).max() < 0.5
+        return bool(calm and not self.fell)
+
+
+@contextmanager
+def quiet():
+    """Send what PyBullet's C code prints to standard error, and keep standard output clean."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(kept, 1)
+        os.close(kept)
+
 
 def rotation(xyzw):
     return pin.Quaternion(np.array(xyzw, dtype=float)).toRotationMatrix()
@@ -62,7 +87,7 @@ class BulletRobot:
     """A robot at its stance on PyBullet's plane, with torque-driven joints.
 
     Args:
-        urdf: A file to load as it is, with PyBullet's default flags, which make up inertias from
+        urdf: A file to load as it is, less its visuals, with PyBullet's default flags, which make up inertias from
             the collision shapes. By default the robot's own tree is loaded, inertias and all.
     """
 
@@ -85,7 +110,8 @@ class BulletRobot:
             )
         if urdf is None:
             for link in self.links.values():
-                client.changeDynamics(self.body, link, lateralFriction=1.0, maxJointVelocity=1e3)
+                client.changeDynamics(self.body, link, lateralFriction=1.0)
+            client.changeDynamics(self.body, -1, maxJointVelocity=1e3)  # Not in the same call.
         self._inertial = {
             name: client.getDynamicsInfo(self.body, link)[3:5] for name, link in self.links.items()
         }
@@ -94,19 +120,26 @@ class BulletRobot:
 
     def _load(self, urdf):
         pose = self.robot.stance.base_position, self.robot.stance.base_orientation
-        if urdf is not None:
-            return self.client.loadURDF(str(urdf), *pose)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "robot.urdf"
+            if urdf is None:
+                path.write_text(self._own_urdf(), encoding="utf-8")
+                flags = pybullet.URDF_USE_INERTIA_FROM_FILE
+            else:
+                document, flags = ET.parse(urdf), 0
+                for link in document.iter("link"):  # PyBullet stops at a mesh that is missing.
+                    link[:] = [part for part in link if part.tag != "visual"]
+                document.write(path)
+            return self.client.loadURDF(str(path), *pose, flags=flags)
+
+    def _own_urdf(self):
         tree = self.robot.tree
         links = {name: replace(physical(link), visuals=()) for name, link in tree.links.items()}
         # PyBullet pins a massless root to the world, and gives other massless links 1 kg.
         for name, link in links.items():
             if link.mass <= 0:
                 links[name] = replace(link, mass=1e-5, inertia=1e-9 * np.eye(3))
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "robot.urdf"
-            text = to_urdf(replace(tree, links=links, loops=()))
-            path.write_text(text.replace("file://", ""), encoding="utf-8")
-            return self.client.loadURDF(str(path), *pose, flags=pybullet.URDF_USE_INERTIA_FROM_FILE)
+        return to_urdf(replace(tree, links=links, loops=())).replace("file://", "")
 
     def _close_loops(self):
         def from_com(link, point):

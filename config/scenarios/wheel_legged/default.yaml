@@ -5,7 +5,8 @@ start: {pitch: 3 * deg}
 goals:
   - {time: 1.5, forward: cruise}
   - {time: 5, forward: cruise, turn: 0.5 * cruise / track}
-  - {time: 8, height: 0.75 * min_height + 0.25 * height}
+  - {time: 8}
+  - {time: 9.5, height: 0.5 * min_height + 0.5 * height}
   - {time: 10.5}
 pushes:
   - {time: 11.5, impulse: [0.5 * mass * cruise, 0, 0]}
@@ -17,5 +18,5 @@ expect:
     during: [6.5, 8]
     min: 0.95 * 0.5 * cruise / track
     max: 1.05 * 0.5 * cruise / track
-  squat_error: {of: height_error, take: peak, during: [10, 10.5], max: 0.005}
+  squat_error: {of: height_error, take: peak, during: [10.3, 10.49], max: 0.005}
   final_speed: {of: speed, take: rms, during: [14.5, 15], max: 0.15 * cruise}

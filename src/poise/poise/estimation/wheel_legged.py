@@ -14,12 +14,14 @@ from poise.signals import BaseState, Sensors
 
 FASTEST, SLOWEST = 40.0, 12.0  # The velocity estimate's bandwidth in rad/s.
 _RIPPLE = 0.012  # m/s. What one count of a wheel's encoder may do to that estimate.
+_LARGEST_COUNT = 0.4  # rad
 _SLIP_TIME = 0.012  # s over which slip is averaged.
 _SLIP = 0.15  # m/s. A wheel that differs from the IMU by this much is half believed.
 _PATIENCE = 0.6  # s. The longer wheels and IMU differ, the likelier it is the IMU that is wrong.
+_UNSETTLED = 1.5  # s of such doubt in an IMU whose tilt has yet to be learnt.
 _SUPPORT_TIME = 0.012  # s over which the support force is averaged.
 _LIFTED, _LANDED = 0.15, 0.35  # Of a wheel's share of the weight.
-_LIFT_TIME = 0.02  # s
+_LIFT_TIME = 0.015  # s
 _LONGEST_FLIGHT = 0.8  # s. A robot that stays up longer is in someone's hands.
 
 
@@ -28,77 +30,106 @@ class Side:
 
     Attributes:
         state: The leg in the body frame.
+        mobility: In the stance; its sign tells which way the knee bends.
         angle, rate: Of the line from wheel to hip.
         ahead: How far the hip is ahead of the axle, in m.
         above: How far it is above, along the body's plane, in m.
+        rolled: How far the tyre turned in the last step, in m.
+        swung: How far the hip moved ahead of the axle in that step, in m.
         spin: The wheel joint's rate in rad/s, positive forward, if the tyre does not slip.
         slip: How much faster the tyre runs than the ground passes, in m/s.
         tolerance: The slip that the encoder's counts alone may show, in m/s.
         support: The ground's upward force on the wheel, in N.
         standing: Whether the wheel is on the ground.
+        grip: From 0 in the air to 1 under half of its usual load or more.
     """
 
     def __init__(self, robot: Robot, leg: Leg, wheel: Wheel, sign: float) -> None:
         self.leg, self.wheel, self.sign = leg, wheel, sign
         self.motors = [robot.joint_names.index(name) for name in leg.motors]
         self.index = robot.joint_names.index(wheel.joint)
-        self.state = leg.home
+        self.state, self.mobility = leg.home, leg.mobility(leg.home)
         self.angle = self.rate = self.ahead = self.above = self.ahead_rate = 0.0
-        self.spin = self.slip = self.tolerance = self.support = 0.0
-        self.standing = True
+        self.rolled = self.swung = self.spin = self.slip = self.tolerance = self.support = 0.0
+        self.standing, self.grip = True, 1.0
         self.count = math.inf  # The smallest step that the wheel's encoder has made, in rad.
         self._position = math.nan
-        self._light_for = self._length_rate = 0.0
+        self._light_for = self._length_rate = self._across = 0.0
 
-    def measure(self, sensors: Sensors, pitch: float, pitch_rate: float, dt: float) -> float:
-        """Read the encoders, and return the hip's mean forward speed by odometry, in m/s."""
-        position, velocity = sensors.position, sensors.velocity
-        before, was_ahead, was_at = self.state, self.ahead, self.angle
+    def measure(self, sensors: Sensors, attitude: InertialFilter, tipped: float, dt: float) -> None:
+        """Read the encoders, given how far in rad the gyro says the body has just pitched."""
+        position, velocity, before = sensors.position, sensors.velocity, self.state
         state = self.state = self.leg.measure(
             [position[i] for i in self.motors], [velocity[i] for i in self.motors], before
         )
-        self.angle, self.rate = state.angle + pitch, state.angle_rate + pitch_rate
+        self.angle = state.angle + attitude.pitch
+        self.rate = state.angle_rate + attitude.pitch_rate
         sin, cos = math.sin(self.angle), math.cos(self.angle)
         self.ahead, self.above = state.length * sin, state.length * cos
         self.ahead_rate = state.length_rate * sin + self.above * self.rate
         wheel, step = self.wheel, velocity[self.index] * dt
         moved, self._position = position[self.index] - self._position, position[self.index]
-        if moved != moved:  # The first reading.
-            carried = state.carrier_rate + pitch_rate
-            return (wheel.sign * step / dt + carried) * wheel.radius + self.ahead_rate
-        if 0 < abs(moved) < self.count:
-            self.count = abs(moved)
-            self.tolerance = min(self.count, 0.2) * wheel.radius / _SLIP_TIME
-        step += math.remainder(moved - step, math.tau)  # Some drivers wrap their angles.
-        turned = state.carrier_angle - before.carrier_angle + pitch_rate * dt
-        if abs(self.angle - was_at) > 1:  # The attitude was found anew.
-            was_ahead = self.ahead
-        return ((wheel.sign * step + turned) * wheel.radius + self.ahead - was_ahead) / dt
+        if math.isnan(moved):
+            turned, self.swung = state.carrier_rate * dt, self.ahead_rate * dt
+        else:
+            if 0 < abs(moved) < self.count:
+                self.count = abs(moved)
+                self.tolerance = min(self.count, 0.2) * wheel.radius / _SLIP_TIME
+            # Some drivers wrap their angles, and some set them to zero when they restart.
+            missed = math.remainder(moved - step, math.tau)
+            step += missed if abs(missed) < _LARGEST_COUNT else 0.0
+            turned = state.carrier_angle - before.carrier_angle
+            # By the gyro alone: a correction of the tilt is no motion, and would feed on itself.
+            was_at = before.angle + attitude.pitch - tipped
+            self.swung = self.ahead - before.length * math.sin(was_at)
+        self.rolled = (wheel.sign * step + turned + tipped) * wheel.radius
 
-    def weigh(self, force: float, mass: float, rising: float, weight: float, dt: float) -> None:
+    def weigh(
+        self,
+        force: float,
+        masses: tuple[float, float],
+        hip: tuple[float, float],
+        weight: float,
+        dt: float,
+    ) -> None:
         """Update the support force.
 
         Args:
             force: What the motors were asked to push with along the leg, in N.
-            mass: That moves with the wheel when the leg's length changes, in kg.
-            rising: The body's upward acceleration in m/s².
+            masses: That which hangs on the leg's motors, and that which they move, in kg.
+            hip: Its forward speed in m/s, and its upward acceleration in m/s².
             weight: This wheel's share of the robot's, in N.
             dt: In s.
         """
-        rate, cos = self.state.length_rate, math.cos(self.angle)
+        (hip_speed, rising), rate, cos = hip, self.state.length_rate, math.cos(self.angle)
         stretched, self._length_rate = (rate - self._length_rate) / dt, rate
-        support = (force + mass * (rising * cos - stretched)) / max(cos, 0.7)
+        # A bent knee's mass moves across the leg as it stretches, so a sideways jolt loads it too.
+        across = hip_speed - self.ahead_rate / 2
+        jolt, self._across = (across - self._across) / dt, across
+        support = force + masses[0] * rising * cos - masses[1] * stretched - self.sway() * jolt
+        support /= max(cos, 0.7)
         self.support += (support - self.support) * dt / (_SUPPORT_TIME + dt)
         self._light_for = self._light_for + dt if self.support < _LIFTED * weight else 0.0
         if self._light_for >= _LIFT_TIME:
             self.standing = False
         elif self.support > _LANDED * weight:
             self.standing = True
+        self.grip = min(max(2 * self.support / weight, 0.0), 1.0) * self.standing
 
-    def stand(self, weight: float) -> None:
-        """Take the wheel to be on the ground, under a weight in N."""
-        self.standing, self.support, self._light_for = True, weight, 0.0
-        self._length_rate = self.state.length_rate
+    def sway(self) -> float:
+        """Return the forward momentum that the leg gains for each m/s of stretch, in kg."""
+        state, working = self.state, self.leg.working
+        if len(working) < 2 or abs(mobility := self.leg.mobility(state)) < 0.2 * abs(self.mobility):
+            return 0.0
+        first, last = working
+        around, moment = state.angle_jacobian, state.moment
+        stretched = (moment[first + 1] * around[last] - moment[last + 1] * around[first]) / mobility
+        return (stretched * state.length / -state.wheel).imag
+
+    def stand(self, weight: float, hip_speed: float) -> None:
+        """Take the wheel to be on the ground, under a weight in N, at a speed in m/s."""
+        self.standing, self.grip, self.support, self._light_for = True, 1.0, weight, 0.0
+        self._length_rate, self._across = self.state.length_rate, hip_speed - self.ahead_rate / 2
 
 
 class WheelLeggedEstimator:
@@ -111,6 +142,8 @@ class WheelLeggedEstimator:
         sides: Left and right.
         speed: Of the axle's middle, in m/s.
         distance: How far it has rolled, in m.
+        length: The mean of the legs', in m.
+        stretching: Its rate in m/s.
     """
 
     def __init__(self, robot: Robot) -> None:
@@ -121,47 +154,54 @@ class WheelLeggedEstimator:
             Side(robot, legs.left, wheels.left, 1),
             Side(robot, legs.right, wheels.right, -1),
         )
-        self.speed = self.distance = 0.0
+        self.speed = self.distance = self.stretching = 0.0
+        self.length = legs.height
         self._radius, self._track = wheels.radius, wheels.track
         root = -np.add(legs.left.hip, legs.right.hip) / 2
         self._root: list[float] = root.tolist()
         self._lever: list[float] = (root + self.state.imu_position).tolist()
         self._started = False
-        self._aside = self._doubted_for = self._flown_for = 0.0
+        self._flown_for, self._doubted_for = 0.0, _UNSETTLED
 
     def update(self, sensors: Sensors, dt: float, *, balancing: bool) -> None:
         """Take a reading made ``dt`` s after the last."""
         state, (left, right) = self.state, self.sides
-        turn = state.turn
+        roll_rate, pitch_rate, turn = state.roll_rate, state.pitch_rate, state.turn
         state.rotate(sensors, dt, balancing=balancing)
-        pitch, pitch_rate, turn = state.pitch, state.pitch_rate, (turn + state.turn) / 2
-        # In a banked turn, part of the yaw rate is about the axle.
-        rolling = pitch_rate + turn * math.sin(state.roll)
-        speeds = [side.measure(sensors, pitch, rolling, dt) for side in self.sides]
-        for side in self.sides:
-            side.rate -= rolling - pitch_rate
-            side.ahead_rate -= (rolling - pitch_rate) * side.above
-        ahead, above = (left.ahead + right.ahead) / 2, (left.above + right.above) / 2
-        aside = -math.sin(state.roll) * (above + self._radius)
-        sideways = (aside - self._aside) / dt + turn * ahead if self._started else 0.0
-        self._aside = aside
-        half_turn = turn * self._track / 2 * math.cos(state.roll)
-        speeds = [speeds[0] + half_turn - turn * aside, speeds[1] - half_turn - turn * aside]
+        roll_rate, turn = (roll_rate + state.roll_rate) / 2, (turn + state.turn) / 2
+        tipped = (pitch_rate + state.pitch_rate) / 2 * dt
+        left.measure(sensors, state, tipped, dt)
+        right.measure(sensors, state, tipped, dt)
+        sin, cos = math.sin(state.roll), math.cos(state.roll)
+        above = (left.above + right.above) / 2
+        self.length = (left.state.length + right.state.length) / 2
+        self.stretching = (left.state.length_rate + right.state.length_rate) / 2
+        sideways = turn * (left.ahead + right.ahead) / 2 - self.stretching * sin
+        sideways -= roll_rate * cos * (above + self._radius)
+        # In a banked turn the hips take a shorter way than the axle, and one wheel than the other.
+        inside, half_turn = (
+            turn * sin * (above + self._radius),
+            turn * self._track / 2 / max(cos, 0.5),
+        )
+        speeds = [
+            (side.rolled + side.swung) / dt + inside + side.sign * half_turn for side in self.sides
+        ]
+        if not balancing:
+            self._doubted_for = _UNSETTLED
         if self._started:
             speed, sideways, turn = self._believed(speeds, sideways, turn, dt)
         else:
             speed, self._started = (speeds[0] + speeds[1]) / 2, True
-            state.x = state.distance = ahead
         ripple = min(left.count, right.count) * self._radius / 2
         state.bandwidth = min(max(_RIPPLE * math.e / ripple, SLOWEST), FASTEST)
+        distance = state.distance
         state.translate(speed, sideways, turn, self._lever, dt)
 
-        speed = state.speed + state.turn * aside
-        self.speed = speed - (left.ahead_rate + right.ahead_rate) / 2
-        self.distance = state.distance - ahead
+        self.speed = state.speed - inside - (left.ahead_rate + right.ahead_rate) / 2
+        self.distance += state.distance - distance - inside * dt - (left.swung + right.swung) / 2
         for side in self.sides:
-            along = speed - side.ahead_rate - side.sign * half_turn
-            side.spin = along / side.wheel.radius - side.state.carrier_rate - rolling
+            along = state.speed - inside - side.ahead_rate - side.sign * half_turn
+            side.spin = along / side.wheel.radius - side.state.carrier_rate - state.pitch_rate
 
     def _believed(
         self, speeds: Sequence[float], sideways: float, turn: float, dt: float
@@ -174,7 +214,7 @@ class WheelLeggedEstimator:
         for side, speed in zip(self.sides, speeds, strict=True):
             side.slip += (speed - expected - side.slip) * dt / (_SLIP_TIME + dt)
             doubt = (side.slip / (slack + side.tolerance)) ** 2
-            trusts.append(1 / (1 + doubt * doubt) if side.standing else 0.0)
+            trusts.append(side.grip / (1 + doubt * doubt))
         left, right = trusts
         standing = self.sides[0].standing or self.sides[1].standing
         self._flown_for = 0.0 if standing else self._flown_for + dt

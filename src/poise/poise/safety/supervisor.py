@@ -43,11 +43,13 @@ class Supervisor:
     def good_reading(self, controller: Controller) -> None:
         """Arm or give up, by what the controller has just observed."""
         self._blind_for = 0.0
+        controller.message = ""  # It may say why it can't start, or has fallen.
         if self.mode == "arming":
             if controller.can_start():
                 controller.start()
                 self.mode, self.message = "armed", ""
             else:
-                self.message = "Waiting for the robot to be upright."
+                self.message = controller.message or "Waiting for the robot to be upright."
         elif self.mode == "armed" and controller.has_fallen():
-            self.mode, self.message = "fallen", "The robot fell. Stand it up and arm it again."
+            self.mode = "fallen"
+            self.message = controller.message or "The robot fell. Stand it up and arm it again."

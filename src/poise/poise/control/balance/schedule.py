@@ -29,6 +29,9 @@ from poise.errors import PoiseError
 
 GRID_SIZES = (7, 13)
 """Lengths for each leg. The finer grid is for gains that are unstable between the coarser's."""
+_LEANS = np.array(
+    [0.0, 0.0, 1.0, 1.0, 1.0]
+)  # The coordinates that a tip of the whole robot changes.
 _MOST_LEAN, _LEAST_LEAN = 0.35, 0.15  # rad, that a change of speed may ask for.
 
 
@@ -80,12 +83,14 @@ class Schedule:
 
     Attributes:
         model: The name of the model that the gains come from.
+        locked: Whether that model takes the legs to be locked to the body.
         lengths: The grid for each leg in m, rising, n of them.
         table: By left and right length, the Figures and then the gain's four rows, shape (n, n, k).
         delay_steps: How many past inputs the gain takes.
     """
 
     model: str
+    locked: bool
     lengths: list[float]
     table: Array
     delay_steps: int
@@ -148,7 +153,7 @@ def design_schedule(robot: Robot, rate: float, model: str | None = None) -> Sche
 
 def _holds(robot: Robot, rate: float, schedule: Schedule, left: float, right: float) -> bool:
     """Say whether the interpolated gain is stable on the model made for these very lengths."""
-    if schedule.model == Car.name:
+    if schedule.locked:
         if left != right:
             return True  # The model knows only the mean length.
         linear = legged_model(robot, Car.name, left).linearise()
@@ -195,7 +200,4 @@ def _tabulate(
         ]
         rows.append(np.concatenate([figures, gain.ravel()]))
     table = np.reshape(rows, (len(lengths), len(lengths), -1))
-    return Schedule(name, lengths, table, round(settings.delay * rate))
-
-
-_LEANS = np.array([0.0, 0.0, 1.0, 1.0, 1.0])
+    return Schedule(name, name == Car.name, lengths, table, round(settings.delay * rate))

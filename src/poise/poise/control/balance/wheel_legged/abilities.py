@@ -10,6 +10,7 @@ from poise.arrays import GRAVITY, Array
 from poise.description.legs import Leg, LegState
 from poise.description.pinocchio_model import build_model, configuration
 from poise.description.robot import Robot
+from poise.description.shapes import points
 from poise.dynamics.balance.legged import legs_of
 
 _SAMPLES = 13
@@ -75,13 +76,13 @@ class Inertias:
 
     Attributes:
         joints: For each actuated joint, such that all of them may be damped at once, shape (n,).
-        stretch: Of one leg along its length in the stance, in kg.
+        unsprung: Of one leg along its length in the stance, if the body is held still, in kg.
         swing: Of one leg about its hip while the other swings with it, in kg m².
         roll: Of the whole robot about the line between the tyres' contacts, in kg m².
     """
 
     joints: Array
-    stretch: float
+    unsprung: float
     swing: float
     roll: float
 
@@ -117,7 +118,9 @@ def inertias_of(robot: Robot) -> Inertias:
     com = robot.tree.com(posture.joint_positions)
     about_com = forward @ mass[3:6, 3:6] @ forward - robot.mass * (com @ com - (com @ forward) ** 2)
     roll = about_com + robot.mass * com_height(robot) ** 2
-    return Inertias(np.min(joints, axis=0), 2 / (along @ softness @ along), min(swings), roll)
+    held = reduced[6:, 6:] + 1e-9 * robot.mass * np.eye(len(names))
+    unsprung = 2 / (along @ np.linalg.solve(held, along))
+    return Inertias(np.min(joints, axis=0), float(unsprung), float(min(swings)), float(roll))
 
 
 def com_height(robot: Robot) -> float:
@@ -125,6 +128,21 @@ def com_height(robot: Robot) -> float:
     stance = robot.stance
     root = pin.XYZQUATToSE3([*stance.base_position, *stance.base_orientation])
     return float(root.act(robot.tree.com(stance.joint_positions))[2])
+
+
+def bank_room(robot: Robot) -> float:
+    """Return how far the robot can roll, in rad, before a leg meets the ground beside its tyre."""
+    legs, wheels, tree = legs_of(robot), robot.wheels, robot.tree
+    assert wheels is not None
+    poses, room = tree.poses(robot.stance.joint_positions), math.pi / 4
+    root = pin.XYZQUATToSE3([*robot.stance.base_position, *robot.stance.base_orientation])
+    for name in (*legs.left.links, *legs.right.links):
+        pose = root.homogeneous @ poses[name]
+        for shape in tree.links[name].collisions:
+            _, y, z = (points(shape) @ pose[:3, :3].T + pose[:3, 3]).T
+            beside = np.abs(np.abs(y) - wheels.track / 2)
+            room = min(room, float(np.arctan2(np.maximum(z, 0.0), beside).min()))
+    return room
 
 
 def _followers(leg: Leg, state: LegState, motor: int) -> dict[str, float]:

@@ -108,7 +108,7 @@ class Height:
         return math.sqrt(2 * GRAVITY * rise)
 
     def _thrust(self, tuning: Tuning, length: float, rate: float) -> None:
-        """Ask for the even acceleration that reaches the take-off speed at the end of the stroke."""
+        """Ask for the even acceleration that reaches the take-off speed as the stroke ends."""
         speed = self._flight_speed(tuning) / tuning.jump.sprung_share
         room = tuning.jump.take_off - length
         self.length, self.rate = length, rate

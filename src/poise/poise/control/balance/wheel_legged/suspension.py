@@ -5,10 +5,11 @@ import math
 from poise.arrays import GRAVITY
 from poise.control.balance.car_reference import clip
 from poise.control.balance.wheel_legged.height import Height, Phase
-from poise.control.balance.wheel_legged.tuning import LegTuning
-from poise.estimation.wheel_legged import WheelLeggedEstimator
+from poise.control.balance.wheel_legged.tuning import Tuning
+from poise.estimation.wheel_legged import Side, WheelLeggedEstimator
 
 _LEARNING = 3.0  # 1/s, at which a lasting error of height or roll is taken up.
+_MOST_BOOST = 2.5
 _BANK_TIME = 0.1  # s
 
 
@@ -18,24 +19,30 @@ class Suspension:
     Attributes:
         bank: The roll that is asked for, in rad.
         extra: What each leg carries beyond the model's weight, in N.
+        springs: Each leg's stiffness and damping in the last step.
     """
 
     def __init__(self) -> None:
         self.bank = self.extra = self._twist = 0.0
+        self.springs: list[tuple[float, float]] = []
 
     def forces(
         self,
-        legs: LegTuning,
-        track: float,
+        tuning: Tuning,
         estimator: WheelLeggedEstimator,
         height: Height,
-        sideways: float,
+        turning: tuple[float, float, float],
         dt: float,
     ) -> list[float]:
-        """Return each leg's force in N, given the acceleration to the left in m/s²."""
+        """Return each leg's force in N, given the goal's turn and speed, and the real speed."""
         state, (left, right) = estimator.state, estimator.sides
+        legs, track = tuning.legs, tuning.travel.track
         shortest, longest = legs.min_height, legs.max_height
-        bank_rate = (-math.atan(sideways / GRAVITY) - self.bank) / (_BANK_TIME + dt)
+        turn, planned, speed = turning
+        # Banking takes the centre of mass inwards, where it circles more slowly.
+        steepness = turn * planned / (GRAVITY + turn**2 * legs.com_height)
+        bank = clip(-math.atan(steepness), legs.most_bank)
+        bank_rate = (bank - self.bank) / (_BANK_TIME + dt)
         self.bank += bank_rate * dt
         # The difference of the lengths that gives that roll on the ground as it lies now.
         apart = left.state.length - right.state.length
@@ -48,34 +55,62 @@ class Suspension:
             mean = min(max(mean, min(shortest, mean) + room), max(longest, mean) - room)
         twist = legs.roll_stiffness * (wanted - apart) / track
         if left.standing and right.standing and height.phase < Phase.THRUST:
-            low = mean - (left.state.length + right.state.length) / 2
+            low = mean - estimator.length
             most = 0.3 * legs.weight  # So a landing does not wind it up.
-            self.extra += _LEARNING * clip(legs.stiffness * low, most) * dt
+            stiffness = self.springs[0][0] if self.springs else legs.stiffness
+            self.extra += _LEARNING * clip(stiffness * low, most) * dt
             self.extra = min(max(self.extra, -0.4 * legs.weight), legs.weight)
             total = twist + legs.stiffness * (wanted - apart) * track / 2
-            self._twist += _LEARNING / 2 * clip(total, most * track) * dt
+            self._twist += _LEARNING / 3 * clip(total, most * track) * dt
             self._twist = clip(self._twist, 0.5 * legs.weight * track)
+        # What the bank leaves of the turn's pull, the outer leg takes.
+        sideways = turn * (speed + turn * legs.com_height * math.sin(state.roll))
+        twist -= 2 * legs.weight * legs.com_height * (sideways / GRAVITY + math.tan(self.bank))
         twist += self._twist + legs.roll_damping * (bank_rate - state.roll_rate)
 
         weight = legs.weight + self.extra
         load = weight + (legs.sprung_mass + self.extra / GRAVITY) * height.acceleration
         forces = []
+        self.springs = []
         for side in estimator.sides:
             length, target = side.state.length, mean + side.sign * wanted / 2
             slow = rate + side.sign * bank_rate * track / 2 - side.state.length_rate
-            if height.phase is Phase.TUCK:
-                push = legs.air_stiffness * (target - length) + legs.air_damping * slow
-                forces.append(push + legs.unsprung_mass * (height.acceleration - GRAVITY))
-            elif side.standing:
-                push = legs.stiffness * (target - length) + side.sign * twist / track
+            on_ground = side.standing and height.phase is not Phase.TUCK
+            stiffness, damping = _spring(tuning, side, on_ground=on_ground)
+            self.springs.append((stiffness, damping))
+            if on_ground:
+                push = stiffness * (target - length) + side.sign * twist / track
                 push += load * math.cos(side.angle)
                 if height.phase is not Phase.THRUST:
                     stop = 1.5 * weight * (legs.stop - length) / (legs.stop - longest)
                     push = min(push, max(stop, -0.3 * weight))
-                forces.append(push + legs.damping * slow)
+            elif height.phase is Phase.TUCK:
+                push = stiffness * (target - length) + legs.unsprung_mass * height.acceleration
+                push += legs.hanging_mass * GRAVITY  # In flight the leg has no weight to hold up.
             else:
                 # Reach for the ground, as far as the spring would with no weight on it.
                 target = min(target + legs.weight / legs.stiffness, longest)
-                spring = min(legs.air_stiffness * (target - length), 2 * weight)
-                forces.append(spring + legs.air_damping * slow)
+                push = min(stiffness * (target - length), 2 * weight)
+            forces.append(push + damping * slow)
         return forces
+
+
+def _spring(tuning: Tuning, side: Side, *, on_ground: bool) -> tuple[float, float]:
+    """Return a leg's stiffness in N/m and damping in N s/m.
+
+    A nearly straight leg gets more, or its knee would be slack. A leg in the air gets no more than
+    its motors' drivers can take over, since it is far too light for a delay.
+    """
+    legs, along, working = tuning.legs, side.state.length_jacobian, side.leg.working
+    leverage, softest, slackest = 1e-9, 1e-12, 1e-12
+    for i in working:
+        slope, index = abs(along[i]), side.motors[i]
+        leverage += slope
+        softest = max(softest, slope / tuning.most_kp[index])
+        slackest = max(slackest, slope / tuning.most_kd[index])
+    boost = min(max(legs.leverage / leverage, 1.0), _MOST_BOOST)
+    stiffness = min(legs.stiffness * boost**2, 0.5 / (softest * leverage))
+    damping = min(legs.damping * boost, 0.9 / (slackest * leverage))
+    if on_ground:
+        return max(stiffness, legs.stiffness), max(damping, legs.damping)
+    return stiffness, damping

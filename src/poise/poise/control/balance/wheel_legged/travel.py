@@ -9,8 +9,13 @@ from poise.control.balance.wheel_legged.tuning import TravelTuning
 from poise.signals import Goal
 
 MOST_YAW_ERROR = 0.3  # rad
-_MOST_FOR_PLACE = 0.1 * GRAVITY  # m/s² that an error of place may ask for.
+_MOST_FOR_PLACE = 0.07 * GRAVITY  # m/s² that an error of place may ask for.
 _MOST_FOR_SPEED = 0.25 * GRAVITY  # m/s² that an error of speed may, before the reference gives way.
+_FOLLOWING = 0.8  # How fast the lean follows a demand, as a share of the toppling frequency.
+_LEAST_TRACTION, _TRACTION_RETURN = (
+    0.15,
+    0.8,
+)  # A share, and how much of one comes back in a second.
 _MOST_BIAS = 0.6 * GRAVITY
 
 
@@ -23,20 +28,21 @@ class Travel:
         turn_acceleration: In rad/s².
         bias: The acceleration in m/s² that has to be asked for to get none. It stands for all that
             the model leaves out: a slope, a shifted load, a crooked IMU.
+        traction: The share of the usual acceleration that the tyres are trusted with.
         message: How the goal was limited, if it was.
     """
 
     def __init__(self) -> None:
-        self.bias = 0.0
+        self.bias, self.traction = 0.0, 1.0
         self.message = ""
         self.follow(0.0, 0.0, 0.0)
 
     def follow(self, distance: float, speed: float, yaw: float) -> None:
         """Take the robot's own motion as the reference, while it can't steer."""
         self.distance, self.speed, self.yaw = distance, speed, yaw
-        self.turn = self.turn_acceleration = self._acceleration = 0.0
+        self.turn = self.turn_acceleration = self._acceleration = self._leaning = 0.0
         self._ramp = speed
-        self._asked = self._missed = self.bias
+        self._demand = self._asked = self._missed = self.bias
         self._last_speed = math.nan
 
     def advance(self, goal: Goal, tuning: TravelTuning, dt: float) -> None:
@@ -53,10 +59,14 @@ class Travel:
         elif turn != goal.turn:
             self.message = f"The turn is limited to {most:.1f} rad/s at this speed."
 
-        change = clip(speed - self._ramp, tuning.max_acceleration * dt)
+        change = clip(speed - self._ramp, self.traction * tuning.max_acceleration * dt)
         self._ramp += change
         self._acceleration += (change / dt - self._acceleration) * min(2 * tuning.frequency * dt, 1)
-        self.speed += self._acceleration * dt
+        # The speed waits for the lean, or the feedback would overshoot in catching up.
+        self._leaning += (self._acceleration - self._leaning) * min(
+            _FOLLOWING * tuning.frequency * dt, 1
+        )
+        self.speed += self._leaning * dt
         self.distance += self.speed * dt
         wanted = clip((turn - self.turn) * min(15.0, 0.5 / dt), tuning.max_turn_acceleration)
         self.turn_acceleration += (wanted - self.turn_acceleration) * min(60 * dt, 1)
@@ -81,24 +91,34 @@ class Travel:
         given = speed - self.speed - fast
         self.speed += given
         self._ramp += given
+        if given:  # After such a push, where it stood no longer matters.
+            self.distance = distance
         most = _MOST_FOR_PLACE / per_distance
         ahead, turned = (
-            clip(distance - self.distance, 3 * most),
+            clip(distance - self.distance, 2 * most),
             clip(yaw - self.yaw, MOST_YAW_ERROR),
         )
         self.distance, self.yaw = distance - ahead, yaw - turned
         ahead = clip(ahead, most)
         feedback = -per_distance * ahead - per_speed * fast
         demand = self._acceleration + feedback
-        self._demand = min(max(demand, -figures.most_braking), figures.most_speeding) + self.bias
+        demand = min(
+            max(demand, -self.traction * figures.most_braking),
+            self.traction * figures.most_speeding,
+        )
+        self._demand = demand + self.bias
         return ahead, turned, self._demand - feedback
 
-    def learn(self, speed: float, frequency: float, dt: float) -> None:
-        """Update the bias, by comparing the acceleration that was asked for with what followed."""
+    def learn(self, speed: float, frequency: float, dt: float, *, slipping: bool) -> None:
+        """Update the traction, and the bias by how the acceleration differs from that asked for."""
+        if slipping:
+            self.traction += (_LEAST_TRACTION - self.traction) * min(30 * dt, 1.0)
+        else:
+            self.traction = min(self.traction + _TRACTION_RETURN * dt, 1.0)
         last, self._last_speed = self._last_speed, speed
         if math.isnan(last):
             return
-        quick = min(0.8 * frequency * dt, 1.0)  # The lean takes about this long to follow.
+        quick = min(_FOLLOWING * frequency * dt, 1.0)
         self._asked += (self._demand - self._asked) * quick
         self._missed += (self._asked - (speed - last) / dt - self._missed) * quick
         # The limit on the rate keeps a push from being taken for a slope.

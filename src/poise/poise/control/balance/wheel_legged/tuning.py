@@ -10,13 +10,13 @@ from poise.control.balance.schedule import Schedule, design_schedule
 from poise.control.balance.wheel_legged.abilities import (
     Inertias,
     Strength,
+    bank_room,
     com_height,
     inertias_of,
     strength_of,
 )
 from poise.control.hold import hold_gains
 from poise.description.robot import Robot
-from poise.dynamics.balance.car import Car
 from poise.dynamics.balance.legged import legs_of
 from poise.errors import PoiseError
 
@@ -55,11 +55,14 @@ class LegTuning:
     Attributes:
         weight: Half of the robot's.
         sprung_mass: The part of half the robot that rises when the leg stretches.
-        unsprung_mass: The part that moves with the wheel.
+        unsprung_mass: The inertia that the leg meets when it stretches in the air.
+        hanging_mass: The mass whose weight then hangs on it.
         stop: The length at which the leg stops pushing, short of its singularity.
         stiffness: Along the leg on the ground, with ``damping``.
-        air_stiffness: The same in the air, with ``air_damping``.
+        leverage: The stretch for a rad of the motors below which those are raised, in m.
         roll_stiffness: In N m/rad, beyond what the legs' springs give, with ``roll_damping``.
+        most_bank: In a turn, in rad.
+        com_height: Above the ground in the stance.
         swing_stiffness: About the hip in the air, in N m/rad, with ``swing_damping``.
         lock_stiffness: About the hip when the legs are locked, else zero, with ``lock_damping``.
         max_rate: Of a change of height, with ``max_acceleration``.
@@ -69,16 +72,18 @@ class LegTuning:
     weight: float
     sprung_mass: float
     unsprung_mass: float
+    hanging_mass: float
     height: float
     min_height: float
     max_height: float
     stop: float
     stiffness: float
     damping: float
-    air_stiffness: float
-    air_damping: float
+    leverage: float
     roll_stiffness: float
     roll_damping: float
+    most_bank: float
+    com_height: float
     swing_stiffness: float
     swing_damping: float
     lock_stiffness: float
@@ -103,6 +108,21 @@ class JumpTuning:
     sprung_share: float
 
 
+@dataclass(frozen=True)
+class Guard:
+    """A spring on a leg's motors that keeps it from going through straight.
+
+    Attributes:
+        positions: Of ``Leg.motors``, where it begins.
+        direction: The unit vector of those motors in which the leg stretches there.
+    """
+
+    positions: list[float]
+    direction: list[float]
+    stiffness: float
+    damping: float
+
+
 @dataclass(frozen=True, eq=False)
 class Tuning:
     """Plain data; lists are ordered as ``robot.joint_names``.
@@ -118,6 +138,7 @@ class Tuning:
     travel: TravelTuning
     legs: LegTuning
     jump: JumpTuning
+    guards: list[Guard]
     efforts: list[float]
     most_kp: list[float]
     most_kd: list[float]
@@ -140,14 +161,16 @@ def tune(robot: Robot, rate: float) -> Tuning:
     schedule, strength = design_schedule(robot, rate), strength_of(robot)
     inertias, driver = inertias_of(robot), min(rate, FASTEST_DRIVER)
     joints = [robot.tree.joints[wheel.joint] for wheel in (wheels.left, wheels.right)]
+    most_kp, most_kd = 0.25 * inertias.joints * driver**2, 1.2 * inertias.joints * driver
     return Tuning(
         schedule,
         _travel(robot, schedule),
-        _legs(robot, strength, inertias, driver, locked=schedule.model == Car.name),
+        _legs(robot, strength, inertias, driver, locked=schedule.locked),
         _jump(robot, strength),
+        _guards(robot, most_kp, most_kd),
         robot.effort_limits.tolist(),
-        (0.25 * inertias.joints * driver**2).tolist(),
-        (1.2 * inertias.joints * driver).tolist(),
+        most_kp.tolist(),
+        most_kd.tolist(),
         _resting(robot, rate),
         [(joint.damping, joint.friction) for joint in joints],
     )
@@ -183,7 +206,7 @@ def _travel(robot: Robot, schedule: Schedule) -> TravelTuning:
         max_speed=max_speed,
         max_acceleration=settings.max_acceleration or min(spare, leaning),
         max_turn=settings.max_turn or min(frequency, 2 * max_speed / track),
-        max_turn_acceleration=settings.max_turn_acceleration or 1.5 * spare / track,
+        max_turn_acceleration=settings.max_turn_acceleration or spare / track,
         max_sideways=GRAVITY * min(0.6 * track / 2 / tallest, 0.4),
         torque_limits=(left, right),
     )
@@ -206,17 +229,21 @@ def _legs(
     return LegTuning(
         weight=weight,
         sprung_mass=mass,
-        unsprung_mass=inertias.stretch,
+        unsprung_mass=inertias.unsprung,
+        hanging_mass=robot.mass / 2 * (1 - strength.sprung_share),
         height=legs.height,
         min_height=legs.min_height,
         max_height=legs.max_height,
         stop=legs.max_height + max(0.7 * (reach - legs.max_height), 0.01 * reach),
         stiffness=stiffness,
         damping=damping,
-        air_stiffness=min(stiffness, inertias.stretch * min(0.25 * driver, 50.0) ** 2),
-        air_damping=min(damping, inertias.stretch * 0.6 * driver),
+        leverage=0.4 * legs.max_height,
         roll_stiffness=inertias.roll * rolling**2 + 2 * weight * height - stiffness * spread,
         roll_damping=max(1.3 * inertias.roll * rolling - damping * spread, 0.0),
+        most_bank=min(
+            0.3, 0.4 * bank_room(robot), 0.6 * (legs.max_height - legs.min_height) / wheels.track
+        ),
+        com_height=height,
         swing_stiffness=inertias.swing * swinging**2,
         swing_damping=1.6 * inertias.swing * swinging,
         lock_stiffness=inertias.swing * locking**2,
@@ -240,6 +267,23 @@ def _jump(robot: Robot, strength: Strength) -> JumpTuning:
     if force.min() <= 0 or highest < 0.05 * lengths[-1]:
         highest = 0.0
     return JumpTuning(float(highest), float(lengths[best + 1]), share)
+
+
+def _guards(robot: Robot, most_kp: Array, most_kd: Array) -> list[Guard]:
+    legs = legs_of(robot)
+    top, guards = legs.posture(legs.max_height), []
+    for leg, state in ((legs.left, top.left), (legs.right, top.right)):
+        working = list(leg.working)
+        direction = np.zeros(len(leg.motors))
+        direction[working] = np.array(state.length_jacobian)[working]
+        direction /= np.linalg.norm(direction)
+        motors = [robot.joint_names.index(name) for name in leg.motors]
+        shares = np.abs(direction) * np.abs(direction).sum() + 1e-9
+        stiffness = min((most_kp[motors] / shares).min(), 2 * robot.mass * GRAVITY * leg.size)
+        damping = min((most_kd[motors] / shares).min(), stiffness / 40)
+        positions = state.positions[: len(motors)]
+        guards.append(Guard(positions, direction.tolist(), float(stiffness), float(damping)))
+    return guards
 
 
 def _resting(robot: Robot, rate: float) -> Array:
