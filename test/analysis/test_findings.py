@@ -210,7 +210,9 @@ def test_a_humanoids_weak_knees_are_named(run, tmp_path):
     knees = [foot.knee for foot in robot.humanoid.feet]
     effort = 0.05 * robot.mass * 9.81 * robot.humanoid.leg_length
     lines = "joints:\n" + "".join(f"  {knee}: {{effort: {effort}}}\n" for knee in knees)
-    diagnosis = run(with_settings(tmp_path, "humanoid", lines), duration=1.5, body={"payload": "0.6 * mass"})
+    diagnosis = run(
+        with_settings(tmp_path, "humanoid", lines), duration=1.5, body={"payload": "0.6 * mass"}
+    )
     saturation = next(finding for finding in diagnosis.findings if finding.kind == "saturation")
     assert saturation.evidence.split()[0].rstrip(",") in knees
 

@@ -92,12 +92,14 @@ def test_the_robot_comes_back_with_its_settings(tmp_path, ticks):
     file = tmp_path / "robot.yaml"
     file.write_text(
         "urdf: balance_car\nargs: {battery_mass: 0.9}\ncontrol: {delay: 0.004}\n"
+        "imu: {rpy: [0, 0.1, 0], xyz: [0, 0, 0.1]}\n"
         "joints: {left_wheel_joint: {effort: 0.4, rotor_inertia: 1e-4}}\n"
     )
     robot = poise.load(file)
     recording = read_bag(record(tmp_path / "run", robot, ticks[:5], rate=250))
     again = recording.robot()
     assert (again.settings, again.imu_link, recording.rate) == (robot.settings, robot.imu_link, 250)
+    assert again.tree.poses()[again.imu_link] == pytest.approx(robot.tree.poses()[robot.imu_link])
     assert again.mass == pytest.approx(robot.mass)
     assert list(again.effort_limits) == list(robot.effort_limits)
     assert again.tree.joints["left_wheel_joint"].rotor_inertia == 1e-4

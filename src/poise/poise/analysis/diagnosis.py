@@ -111,8 +111,8 @@ def diagnose(motion: Motion, grounded: float | None = None) -> Diagnosis:
         findings += find_upsets(motion, fall, delay)
     grave = faults + [explain_fall(motion, fall, findings + faults) for fall in falls]
     if grounded is not None and not falls:
-        fall = explain_fall(motion, grounded, findings + faults)
-        grave.append(replace(fall, title="The robot's body lay on the ground"))
+        lying = explain_fall(motion, grounded, findings + faults)
+        grave.append(replace(lying, title="The robot's body lay on the ground"))
     ordered = [f for group in (grave, findings) for f in sorted(group, key=lambda f: f.time)]
     brief = [replace(f, intervals=f.intervals[:_MOST_INTERVALS]) for f in ordered]
     return Diagnosis(motion, tuple(brief), tuple(_notes(motion)), fit, delay)

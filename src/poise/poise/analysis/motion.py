@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import uniform_filter1d
 
 from poise.analysis import topics
@@ -30,7 +30,7 @@ _GOALS = {
 GOALS = tuple(_GOALS)
 
 
-def moving_mean(values: Array, samples: float) -> Array:
+def moving_mean(values: ArrayLike, samples: float) -> Array:
     """Average along the first axis, over a window centred on each sample."""
     return uniform_filter1d(values, max(1, round(samples)) | 1, axis=0, output=float)
 
@@ -96,11 +96,11 @@ class Motion:
         duration = float(joints.time[-1])
         if duration <= 0 or not (steps > 0).any():
             raise PoiseError(f"The messages on {joints.topic} span no time. Record for longer.")
-        usual = np.quantile(steps[steps > 0], 0.5, method="lower")
-        usual = np.mean(steps[np.abs(steps - usual) < 0.1 * usual])
+        middle = np.quantile(steps[steps > 0], 0.5, method="lower")
+        usual = np.mean(steps[np.abs(steps - middle) < 0.1 * middle])
         # The second bound keeps bursts, or one wild stamp, from asking for a vast grid.
         self.period = max(round(float(usual), 12), duration / (8 * len(steps)))
-        self.time: Array = np.arange(round(duration / self.period) + 1) * self.period
+        self.time: Array = np.arange(round(duration / self.period) + 1, dtype=float) * self.period
 
     @cached_property
     def joint_times(self) -> Array:

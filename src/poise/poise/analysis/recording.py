@@ -111,8 +111,8 @@ class BagRecorder:
         self._writer = writer = BagWriter(folder)
         self.path, self._clock = writer.path, _Clock(rate)
         names, zeros = robot.joint_names, np.zeros(len(robot.joint_names))
-        states = {"position": zeros, "velocity": zeros}
-        frames = {"frame_id": "odom", "child_frame_id": robot.tree.root}
+        states: dict[str, Any] = {"position": zeros, "velocity": zeros}
+        root = robot.tree.root
         self._latched = [
             _Topic(writer, "description", latched=True, data=topics.description_text(robot)),
             _Topic(writer, "settings", latched=True, data=topics.settings_text(robot, rate)),
@@ -126,8 +126,8 @@ class BagRecorder:
         self._height_goal = _Topic(writer, "height")
         self._other_goals = _Topic(writer, "goal", left_hand=[], right_hand=[])
         self._status = _Topic(writer, "status", signal_names=[])
-        self._odom = _Topic(writer, "odom", **frames)
-        self._truth = _Topic(writer, "truth", **frames | {"frame_id": "world"})
+        self._odom = _Topic(writer, "odom", frame_id="odom", child_frame_id=root)
+        self._truth = _Topic(writer, "truth", frame_id="world", child_frame_id=root)
         self._goal: Goal | None = None
         self._status_texts: tuple[str, str, int] | None = None
         self._state_due = self._goal_due = 0

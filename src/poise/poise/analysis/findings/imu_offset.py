@@ -91,7 +91,10 @@ def _stands_on_a_slope(motion: Motion, calm: _Calm, leans: dict[str, float]) -> 
     """Say whether the legs' torques agree with the accelerometer on where up is."""
     middle = float(motion.time[calm.rows[len(calm.rows) // 2]])
     fit = ModelFit(motion, middle - _BLOCK / 2, middle + _BLOCK / 2)
-    return bool(np.linalg.norm(fit.outside_force().mean(axis=0)) < np.hypot(*leans.values()) / 2)
+    return bool(
+        np.linalg.norm(fit.outside_force().mean(axis=0))
+        < np.hypot(leans["roll"], leans["pitch"]) / 2
+    )
 
 
 def find_imu_offset(motion: Motion) -> Iterator[Finding]:

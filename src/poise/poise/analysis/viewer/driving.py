@@ -78,7 +78,7 @@ class Driving:
 
     def _nudge(self, name: str, sign: int, _: object) -> None:
         slider = self._sliders[name]
-        slider.value = round(
+        slider.value = round(  # type: ignore[misc]
             min(max(slider.value + sign * slider.max / 5, slider.min), slider.max), 3
         )
 
@@ -89,5 +89,5 @@ class Driving:
         """Set every speed to zero."""
         for name, slider in self._sliders.items():
             if name != "height":
-                slider.value = 0.0
+                slider.value = 0.0  # type: ignore[misc]
         self._read()

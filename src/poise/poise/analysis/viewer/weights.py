@@ -75,4 +75,4 @@ class Weights:
                 self._retune(robot)
             except PoiseError as error:
                 text = f"Refused: {error}"
-            self._applied, self._text.value = weights, text
+            self._applied, self._text.value = weights, text  # type: ignore[misc]
