@@ -87,8 +87,9 @@ class BulletRobot:
     """A robot at its stance on PyBullet's plane, with torque-driven joints.
 
     Args:
-        urdf: A file to load as it is, less its visuals, with PyBullet's default flags, which make up inertias from
-            the collision shapes. By default the robot's own tree is loaded, inertias and all.
+        urdf: A file to load as it is, less its visuals, with PyBullet's default flags, which make
+            up inertias from the collision shapes. By default the robot's own tree is loaded,
+            inertias and all.
     """
 
     def __init__(self, robot, timestep, urdf=None, friction=1.0):

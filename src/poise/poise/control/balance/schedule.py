@@ -138,9 +138,7 @@ def design_schedule(robot: Robot, rate: float, model: str | None = None) -> Sche
         lengths = np.geomspace(legs.min_height, longest, size)
         schedule = _tabulate(robot, rate, name, boldness, lengths.tolist())
         middles = ((lengths[:-1] + lengths[1:]) / 2).tolist()
-        unstable = [
-            at for at in product(middles, middles) if not _holds(robot, rate, schedule, *at)
-        ]
+        unstable = [at for at in product(middles, middles) if not holds(robot, rate, schedule, *at)]
         if not unstable:
             return schedule
     left, right = unstable[0]
@@ -151,7 +149,7 @@ def design_schedule(robot: Robot, rate: float, model: str | None = None) -> Sche
     )
 
 
-def _holds(robot: Robot, rate: float, schedule: Schedule, left: float, right: float) -> bool:
+def holds(robot: Robot, rate: float, schedule: Schedule, left: float, right: float) -> bool:
     """Say whether the interpolated gain is stable on the model made for these very lengths."""
     if schedule.locked:
         if left != right:

@@ -71,7 +71,8 @@ def drive_leg(
         kp[index] = min(stiffness * stretch + legs.lock_stiffness * swing, tuning.most_kp[index])
         kd[index] = min(damping * stretch + legs.lock_damping * swing, tuning.most_kd[index])
     if state.length > legs.max_height or leg.mobility(state) * side.mobility < 0:
-        _guard(rows, tuning, side)
+        # The guard takes up force that would otherwise be counted as the ground's.
+        force -= min(_guard(rows, tuning, side) / (stretches + 1e-9), max(force, 0.0))
     return force
 
 
@@ -93,8 +94,8 @@ def _within_limits(
     return given, efforts if given == force else leg.efforts(state, given, hip, wheel, pitch)
 
 
-def _guard(rows: Rows, tuning: Tuning, side: Side) -> None:
-    """Push back a leg that nears straight, or has gone through: no force along it could."""
+def _guard(rows: Rows, tuning: Tuning, side: Side) -> float:
+    """Push back a leg that nears straight or has gone through, and return the effort in all."""
     guard, leg, motors = tuning.guards[side.sign < 0], side.leg, side.motors
     position, velocity, effort, kp, kd = rows
     beyond, rate, spread = -_GUARD_GAP, 0.0, 0.0
@@ -106,10 +107,11 @@ def _guard(rows: Rows, tuning: Tuning, side: Side) -> None:
         rate += guard.direction[i] * velocity[motors[i]]
         spread += abs(guard.direction[i])
     if beyond <= 0:
-        return
+        return 0.0
     back = max(guard.stiffness * min(beyond, _GUARD_REACH) + guard.damping * rate, 0.0)
     for i in leg.working:
         index, share = motors[i], abs(guard.direction[i]) * spread
         effort[index] -= guard.direction[i] * back
         kp[index] = min(kp[index] + guard.stiffness * share, tuning.most_kp[index])
         kd[index] = min(kd[index] + guard.damping * share, tuning.most_kd[index])
+    return back * spread

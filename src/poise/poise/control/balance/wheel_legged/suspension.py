@@ -82,7 +82,7 @@ class Suspension:
                 push = stiffness * (target - length) + side.sign * twist / track
                 push += load * math.cos(side.angle)
                 if height.phase is not Phase.THRUST:
-                    stop = 1.5 * weight * (legs.stop - length) / (legs.stop - longest)
+                    stop = 1.5 * weight * (legs.stop - estimator.length) / (legs.stop - longest)
                     push = min(push, max(stop, -0.3 * weight))
             elif height.phase is Phase.TUCK:
                 push = stiffness * (target - length) + legs.unsprung_mass * height.acceleration

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from poise.arrays import GRAVITY, Array
-from poise.control.balance.schedule import Schedule, design_schedule
+from poise.control.balance.saved_schedule import schedule_to_run
+from poise.control.balance.schedule import Schedule
 from poise.control.balance.wheel_legged.abilities import (
     Inertias,
     Strength,
@@ -158,7 +159,7 @@ def tune(robot: Robot, rate: float) -> Tuning:
         raise PoiseError(
             "A wheel-legged robot needs motors that take a torque. Leave out control.command."
         )
-    schedule, strength = design_schedule(robot, rate), strength_of(robot)
+    schedule, strength = schedule_to_run(robot, rate), strength_of(robot)
     inertias, driver = inertias_of(robot), min(rate, FASTEST_DRIVER)
     joints = [robot.tree.joints[wheel.joint] for wheel in (wheels.left, wheels.right)]
     most_kp, most_kd = 0.25 * inertias.joints * driver**2, 1.2 * inertias.joints * driver
@@ -234,7 +235,7 @@ def _legs(
         height=legs.height,
         min_height=legs.min_height,
         max_height=legs.max_height,
-        stop=legs.max_height + max(0.7 * (reach - legs.max_height), 0.01 * reach),
+        stop=legs.max_height + max(0.7 * (reach - legs.max_height), 0.02 * reach),
         stiffness=stiffness,
         damping=damping,
         leverage=0.4 * legs.max_height,
