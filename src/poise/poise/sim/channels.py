@@ -150,7 +150,10 @@ class Channels:
     def _clearances(self, poses: dict[str, Array]) -> dict[str, Array]:
         links = self._bodies.tree.links
         gaps = {name: clearance(link, poses[name], self._terrain) for name, link in links.items()}
-        left, right = (gaps.pop(name) for name in self._bodies.supports)
+        left, right = (  # A foot's toes are part of it.
+            np.min([gaps.pop(part) for part in self._bodies.tree.below(name)], axis=0)
+            for name in self._bodies.supports
+        )
         return {
             "clearance": np.minimum(left, right),
             "left_clearance": left,
