@@ -12,9 +12,10 @@ import numpy as np
 import pinocchio as pin
 
 from poise.arrays import GRAVITY, Array
-from poise.estimation.inertial import MOST_BIAS, TILT_GAIN
+from poise.estimation.inertial import MOST_BIAS
 
 _BANDWIDTH = 25.0  # Of the fast loop, in 1/s.
+_TILT_GAIN = 1.0  # Of the slow loop, once settled, in 1/s.
 _FUSED_GAIN = 10.0  # How fast the tilt follows an IMU's own, in 1/s.
 _LARGEST_MISS = 0.03  # In m/s. More than this is a slip or an impact, and says nothing of tilt.
 
@@ -33,6 +34,7 @@ class Strapdown:
         self.velocity, self.rates, self._bias = np.zeros(3), np.zeros(3), np.zeros(3)
         self._steering = np.zeros(3)
         self._age = self._still_for = 0.0
+        self._miss = 0j
 
     def restart(self, rotation: Array) -> None:
         """Take an attitude as a first guess, at rest."""
@@ -62,14 +64,16 @@ class Strapdown:
         self.velocity += miss * min(_BANDWIDTH * dt, 1.0)
         if up is None:
             self._age += dt
-            x, y, _ = miss.tolist()
+            self._miss += (complex(miss[0], miss[1]) - self._miss) * min(2 * _BANDWIDTH * dt, 1.0)
+            x, y = self._miss.real, self._miss.imag
             # As a straight-line fit would, trust the first readings much and later ones less.
-            gain = max(2 / (self._age + 0.4), TILT_GAIN)
+            gain = max(2 / (self._age + 0.3), _TILT_GAIN)
             scale = _BANDWIDTH / GRAVITY / max(math.hypot(x, y) / _LARGEST_MISS, 1.0)
-            about_x, about_y, learning = -y * scale, x * scale, TILT_GAIN / 4
+            about_x, about_y = -y * scale, x * scale
+            learning = 0.3 * _TILT_GAIN * min(self._age, 1.0)
         else:
             x, y, _ = self.rotation.dot(up).tolist()
-            gain, about_x, about_y, learning = _FUSED_GAIN, y, -x, TILT_GAIN
+            gain, about_x, about_y, learning = _FUSED_GAIN, y, -x, _TILT_GAIN
         step = min(gain * dt, 1.0)
         self._steering = np.array((about_x * step, about_y * step, 0.0)).dot(self.rotation)
         self._bias -= self._steering * learning

@@ -128,8 +128,8 @@ class HumanoidController:
         tasks.aim(body, walker, self._height.push(goal.height, body, walker, dt))
         points = goal.left_hand, goal.right_hand
         for reach, arm, point in zip(self._reaches, tasks.arms, points, strict=False):
-            if shortfall := reach.update(arm, point, estimator, frequency, dt):
-                self.message = f"A hand's target is {shortfall:.2f} m beyond its reach."
+            if not reach.update(arm, point, estimator, frequency, dt):
+                self.message = "A hand's target is beyond its reach."
 
         np.multiply(design.gains.friction, -self._impedance.velocity, out=tasks.qp.known_force[6:])
         solution = tasks.qp.solve(estimator.q, estimator.v)

@@ -21,11 +21,11 @@ class Reach:
 
     def update(
         self, arm: Arm, goal: Vector3 | None, estimator: Estimator, frequency: float, dt: float
-    ) -> float:
-        """Aim the arm's tasks, and return how far the goal is beyond its reach, in m."""
+    ) -> bool:
+        """Aim the arm's tasks, and say whether the goal is within the arm's length."""
         if goal is None and self._effort == 0.0:
-            return 0.0
-        body, shortfall = estimator.body, 0.0
+            return True
+        body, distance = estimator.body, arm.length
         arm.look(estimator.q, estimator.v)
         middle, heading = body.middle, body.heading
         origin = np.array([middle.real, middle.imag, min(foot.height for foot in body.feet)])
@@ -40,12 +40,12 @@ class Reach:
         if goal is not None:
             distance = max(math.dist(goal, shoulder), arm.length)
             gap = shoulder + (goal - shoulder) * (arm.length / distance) - self._point
-            shortfall = distance - arm.length
         acceleration = rate * (rate * gap - 2 * self._velocity)
         self._velocity += acceleration * dt
         self._point += self._velocity * dt
         # On the way back, the posture takes over only once the hand is nearly there.
         done = goal is None and gap @ gap < (0.15 * arm.length) ** 2
         self._effort = clip(self._effort + (-0.3 if done else 2.0) * rate * dt, 0.0, 1.0)
-        arm.aim(origin + axes @ self._point, axes @ self._velocity, self._effort)
-        return shortfall
+        carried = np.array([body.velocity.real, body.velocity.imag, 0.0])
+        arm.aim(origin + axes @ self._point, axes @ self._velocity + carried, self._effort)
+        return distance == arm.length

@@ -20,10 +20,11 @@ from poise.description.humanoid import Foot, Hand, Humanoid
 from poise.description.robot import Robot
 from poise.description.tree import Tree
 
-_BALANCE, _SWING, _TORSO, _HAND, _POSTURE, _LEG_POSTURE, _SPIN = 300, 30, 10, 10, 0.3, 1e-3, 1.0
+_BALANCE, _SWING, _TORSO, _HAND, _POSTURE, _LEG_POSTURE, _SPIN = 300, 30, 10, 1.0, 0.3, 1e-3, 1.0
 _SWING_RATE, _TORSO_RATE, _POSTURE_RATE = 7.0, 3.5, 2.5  # In pendulum frequencies.
 _TRANSITION = 0.006  # In s. The walker has moved the load already.
 _LEAST_BEND = 0.15  # Of a knee, in rad.
+_LEASH = 0.1  # In arm lengths.
 _EDGE = 0.97  # The share of a sole that the QP may press on.
 
 
@@ -65,9 +66,12 @@ class Arm:
 
     def aim(self, point: Array, velocity: Array, effort: float) -> None:
         """Set the hand's target, and how much it counts, from 0 to 1."""
-        self._task.position[:], self._task.velocity[:3] = point, velocity
+        # A hand that its joints hold back must not drag the body after it.
+        hand, leash = self.hand(), _LEASH * self.length
+        pull = leash / max(math.dist(point, hand), leash)
+        self._task.position[:], self._task.velocity[:3] = hand + pull * (point - hand), velocity
         self._task.weight[:3] = self._weight * effort**2
-        self._posture[self._joints] = self._posture_weights * 0.01**effort
+        self._posture[self._joints] = self._posture_weights * 0.005**effort
 
 
 class Tasks:
