@@ -1,23 +1,24 @@
 """Sensors and a goal in, a joint command out: all that a simulator or a motor driver calls."""
 
-import math
-
-import numpy as np
-
-from poise.control.controller import Controller
+from poise.control.controller import Controller, WheeledController
 from poise.control.hold import limp_damping
 from poise.description.robot import Robot
 from poise.dynamics.balance.choice import check_choice
 from poise.errors import PoiseError
+from poise.safety.imu import ImuWatch
 from poise.safety.inputs import clean_sensors, is_sane
-from poise.safety.supervisor import Supervisor
+from poise.safety.joints import PERIOD, JointWatch
+from poise.safety.limits import Limits, bounds_of
+from poise.safety.readings import Screen
+from poise.safety.supervisor import Fault, Supervisor
+from poise.safety.wheels import WheelWatch
 from poise.signals import Command, Goal, Sensors, Status
 
 SLOWEST_RATE, FASTEST_RATE = 20.0, 10_000.0
 """In Hz."""
 
 _STAND_STILL = Goal()
-_LONGEST_STEP = 0.05  # s. Extrapolating one reading any further does more harm than good.
+_LONGEST_STEP = 0.05  # s. References and integrators make up for no more of a gap.
 
 
 def check_rate(rate: float) -> None:
@@ -46,13 +47,23 @@ class ControlLoop:
         self.robot, self.rate = robot, float(rate)
         self.controller = _controller(robot, self.rate)
         self._supervisor = Supervisor()
-        self._damping = limp_damping(robot, self.rate)
-        self._time = math.nan
-        self._rows = np.zeros((5, len(self._damping)))  # The last command.
-        self._remark = ""
+        self._screen = Screen(robot.joint_names, self.rate, self._supervisor)
+        self._imu = ImuWatch(self.rate)
+        joints = JointWatch(robot)
+        self._watches: list[JointWatch | WheelWatch] = [joints]
+        if isinstance(self.controller, WheeledController):
+            self._watches.append(WheelWatch(robot, self.controller, joints.counts))
+        self._limits = Limits(robot)
+        self._damping: list[float] = limp_damping(robot, self.rate).tolist()
+        self._checked, self._unchecked_for = Sensors(0.0, (), (), (), ()), 0.0
 
     def arm(self) -> None:
-        """Start to balance, at the first step that finds the robot ready."""
+        """Start to balance, at the first step that finds the robot ready.
+
+        This also ends a fall or a fault, but does nothing during an emergency stop.
+        """
+        if self._supervisor.mode != "armed":
+            self._screen.trust_next()
         self._supervisor.arm()
 
     def disarm(self) -> None:
@@ -61,13 +72,11 @@ class ControlLoop:
 
     def emergency_stop(self, reason: str = "") -> None:
         """Disarm, from any thread, and ignore ``arm`` until ``release_stop`` is called."""
-        self._supervisor.stop_reason = reason or "Emergency stop."
+        self._supervisor.stop_reason = reason or "Emergency stop. Release it, then arm again."
 
     def release_stop(self) -> None:
         """End an emergency stop. The loop is then disarmed."""
-        if self._supervisor.stop_reason:
-            self._supervisor.disarm()
-            self._supervisor.stop_reason = ""
+        self._supervisor.release_stop()
 
     def retune(self, robot: Robot) -> None:
         """Take up the same robot with other settings or another load, with no jump in torque.
@@ -77,66 +86,90 @@ class ControlLoop:
         """
         if (robot.kind, robot.joint_names) != (self.robot.kind, self.robot.joint_names):
             raise PoiseError("That is another robot: its joints differ. Make a new ControlLoop.")
+        bounds = bounds_of(robot)
         self.controller.retune(robot)
-        self.robot = robot
+        self.robot, self._limits.bounds = robot, bounds
 
     def step(self, sensors: Sensors, goal: Goal | None = None) -> Command:
         """Answer one reading. The command is always finite, and within the effort limits.
 
-        A reading that is not finite gets the last command again, and a run of them is a fault.
-        A goal that is not finite is taken as standing still.
+        A reading that is not finite, or wild, gets the last command again, and a run of them is
+        a fault. A goal that is not finite is taken as standing still.
 
         Raises:
             PoiseError: If an array in ``sensors`` has the wrong length.
         """
-        supervisor, controller = self._supervisor, self.controller
-        if supervisor.stop_reason:
-            supervisor.mode, supervisor.message = "stopped", supervisor.stop_reason
-        reading = clean_sensors(sensors, len(self._damping))
-        if isinstance(reading, str):
-            supervisor.bad_reading(reading, 1 / self.rate)
-            return Command(*self._rows.copy()) if supervisor.mode == "armed" else self._limp()
-        dt, self._time = reading.time - self._time, reading.time
-        dt = min(dt, _LONGEST_STEP) if dt > 0.01 / self.rate else 1 / self.rate
-        controller.observe(reading, dt)
-        supervisor.good_reading(controller)
-        if supervisor.mode != "armed":
+        supervisor, controller, screen = self._supervisor, self.controller, self._screen
+        reading = screen.admit(clean_sensors(sensors, len(self._damping)), lively=self._imu.lively)
+        if reading is None:
+            return self._limits.repeat() if supervisor.mode == "armed" else self._limp()
+        dt = screen.dt
+        self._observe(reading, dt)
+        if supervisor.state != "armed" or supervisor.stop_reason:
             return self._limp()
 
-        self._remark = ""
         if goal is None:
             goal = _STAND_STILL
         elif not is_sane(goal):
-            goal, self._remark = _STAND_STILL, "The goal is not finite, so the robot stands still."
-        command = controller.command(goal, dt)
-        rows = np.array(
-            (command.position, command.velocity, command.effort, command.kp, command.kd)
-        )
-        if not math.isfinite(rows.sum()):
-            supervisor.fault("The controller's command was not finite.")
+            goal = _STAND_STILL
+            supervisor.remark("The goal is not finite, so the robot stands still.")
+        command = controller.command(goal, dt if dt < _LONGEST_STEP else _LONGEST_STEP)
+        if not self._limits.apply(command, reading):
+            supervisor.trip(Fault("bad_command", "The controller's command was not finite."))
             return self._limp()
-        limits = self.robot.effort_limits
-        command.effort = np.maximum(np.minimum(rows[2], limits), -limits)
-        rows[2] = command.effort
-        self._rows = rows
         return command
+
+    def _observe(self, reading: Sensors, dt: float) -> None:
+        """Update the estimate, and the mode by what it shows."""
+        supervisor, controller = self._supervisor, self.controller
+        fault = self._imu.check(reading, dt)
+        controller.observe(reading, dt)
+        if fault:
+            supervisor.trip(fault)
+        elif supervisor.stop_reason:
+            return
+        elif supervisor.state == "armed":
+            supervisor.watch_balance(controller, dt)
+            self._unchecked_for += dt
+            if self._unchecked_for > PERIOD:
+                self._check_joints(reading)
+        elif supervisor.state == "arming":
+            objection = self._limits.objection(reading)
+            if supervisor.try_to_start(controller, objection):
+                self._checked, self._unchecked_for = reading, 0.0
+                for watch in self._watches:
+                    watch.start()
+
+    def _check_joints(self, reading: Sensors) -> None:
+        supervisor, efforts = self._supervisor, self._limits.efforts
+        last, dt = self._checked, self._unchecked_for
+        self._checked, self._unchecked_for = reading, 0.0
+        for watch in self._watches:
+            if fault := watch.check(reading, last, efforts, dt, proven=supervisor.proven):
+                supervisor.trip(fault)
+        if self._imu.ignoring:
+            supervisor.remark("The IMU's orientation is frozen, so the gyro is used instead.")
 
     @property
     def status(self) -> Status:
         """What the loop believes after the last step."""
         supervisor, controller = self._supervisor, self.controller
-        armed = supervisor.mode == "armed"
+        mode = supervisor.mode
         return Status(
-            "stopped" if supervisor.stop_reason else supervisor.mode,
-            self._remark or controller.message if armed else supervisor.message,
+            mode,
+            supervisor.message or (controller.message if mode == "armed" else ""),
             controller.base(),
             controller.signals(),
             controller.passive_positions(),
+            supervisor.fault.name if supervisor.fault and mode == "fault" else "",
         )
 
     def _limp(self) -> Command:
-        position, velocity, effort, kp = np.zeros((4, len(self._damping)))
-        return Command(position, velocity, effort, kp, self._damping.copy())
+        damping, fault = self._damping, self._supervisor.fault
+        if fault and fault.joint:
+            pairs = zip(self.robot.joint_names, damping, strict=True)
+            damping = [0.0 if name == fault.joint else kd for name, kd in pairs]
+        return self._limits.limp(damping, self._screen.last)
 
 
 def _controller(robot: Robot, rate: float) -> Controller:

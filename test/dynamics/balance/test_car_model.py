@@ -85,7 +85,7 @@ def test_matches_the_full_model_in_any_frames(signs, yaw, tipped, wheel_rpy, rat
 def test_a_turned_root_frame_gives_the_same_model(root_rpy):
     params = car_parameters(ahead=0.02)
     found = dataclasses.asdict(car_model(car(params, root_rpy=root_rpy)))
-    assert found == pytest.approx(params, abs=1e-9)
+    assert found == pytest.approx(params | {"I_r": 0.0}, abs=1e-9)
 
 
 @pytest.mark.parametrize("height", [0.0, -0.02])

@@ -14,6 +14,7 @@ from poise.arrays import Array
 from poise.cli.common import Outcome, add_rate, add_robot, load_robot, positive, show_warnings
 from poise.control.balance.car_design import design_car, tune_car
 from poise.control.balance.design import Design
+from poise.control.balance.saved import write_gains
 from poise.description.files import read_mapping
 from poise.description.read import is_yaml
 from poise.description.robot import Robot
@@ -40,6 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="where a wheel-legged robot's gains and margins are plotted against height "
         "(default: under runs/, and nowhere with --json)",
     )
+    parser.add_argument(
+        "--save",
+        type=Path,
+        metavar="FILE.json",
+        help="write the gains to a new file, which a robot file can name as control.gains",
+    )
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
@@ -48,6 +55,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
     path, warnings, plot = Path(arguments.robot), [], None
     if is_yaml(path) and "params" in (data := read_mapping(path)):
         model, settings = read_parameters(data, path)
+        if arguments.save:
+            raise PoiseError(f"Saved gains belong to a robot, and {path} is none. Give its URDF.")
         if arguments.height or arguments.plot or arguments.model not in (None, model.name):
             raise PoiseError(f"{path} fixes the model. Leave out --model, --height and --plot.")
         if isinstance(model, Car):
@@ -58,6 +67,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
             found = design_legged(model, settings, arguments.rate)
     else:
         robot = load_robot(arguments)
+        if arguments.save:
+            robot = _without_saved_gains(robot)
         check_choice(robot, arguments.model, arguments.height)
         warnings = list(robot.warnings)
         if robot.legs is not None:
@@ -68,6 +79,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
             )
         else:
             found = tune_car(robot, arguments.rate).design
+            if arguments.save:
+                write_gains(arguments.save, found)
     linear = found.linear
     data = {
         "model": linear.model,
@@ -87,15 +100,23 @@ def run(arguments: argparse.Namespace) -> Outcome:
         "closed_loop_poles": _pairs(found.closed_loop_poles),
         "margins": dataclasses.asdict(found.margins),
         "plot": plot,
+        "saved": arguments.save,
         "warnings": warnings,
     }
-    return Outcome(data, lambda console: _show(console, found, plot, warnings))
+    return Outcome(data, lambda console: _show(console, found, plot, arguments.save, warnings))
+
+
+def _without_saved_gains(robot: Robot) -> Robot:
+    control = robot.settings.control.model_copy(update={"gains": None})
+    settings = robot.settings.model_copy(update={"control": control})
+    return dataclasses.replace(robot, settings=settings)
 
 
 def _design_legged(
     robot: Robot, arguments: argparse.Namespace, warnings: list[str]
 ) -> tuple[Design, Path | None]:
     from poise.analysis.schedule_plot import write_schedule_plot
+    from poise.control.balance.saved_schedule import schedule_to_run, write_schedule
     from poise.control.balance.schedule import design_at
 
     legs, height, plot = robot.legs, arguments.height, arguments.plot
@@ -109,6 +130,11 @@ def _design_legged(
             f"{arguments.height:g} m was clamped to {height:.3f} m."
         )
     found = design_at(robot, arguments.rate, arguments.model, height)
+    if arguments.save:
+        write_schedule(arguments.save, robot, arguments.rate, arguments.model)
+    elif gains := robot.settings.control.gains:
+        schedule_to_run(robot, arguments.rate)
+        warnings.append(f"This is a new design. The robot runs the gains in {gains}.")
     if plot is None and not arguments.json:
         Path("runs").mkdir(exist_ok=True)
         plot = next(p for n in range(1, 10**6) if not (p := Path(f"runs/gains_{n}.html")).exists())
@@ -132,7 +158,9 @@ def _named(names: Sequence[str], values: Array) -> str:
     )
 
 
-def _show(console: Console, found: Design, plot: Path | None, warnings: list[str]) -> None:
+def _show(
+    console: Console, found: Design, plot: Path | None, saved: Path | None, warnings: list[str]
+) -> None:
     linear, margins = found.linear, found.margins
     delay = f", {1e3 * found.delay_steps / found.rate:g} ms of delay" if found.delay_steps else ""
     console.print(f"{linear.model} at {found.rate:g} Hz{delay}", style="bold")
@@ -154,4 +182,6 @@ def _show(console: Console, found: Design, plot: Path | None, warnings: list[str
     )
     if plot is not None:
         console.print(f"plot          {plot}")
+    if saved is not None:
+        console.print(f"saved         {saved}")
     show_warnings(console, warnings)

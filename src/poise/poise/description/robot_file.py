@@ -22,6 +22,7 @@ VERSION = 1
 Direction: TypeAlias = Literal["x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z"]
 ModelName: TypeAlias = Literal["balance_car", "single_leg", "two_leg"]
 Weight: TypeAlias = Annotated[float, Field(ge=0, le=1e12)]
+_Bounded: TypeAlias = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
 class JointSettings(Wiring):
@@ -35,6 +36,21 @@ class JointSettings(Wiring):
     friction: NonNegativeFloat | None = None
     rotor_inertia: NonNegativeFloat | None = None
     dead_zone: NonNegativeFloat | None = None
+    torque_scale: float | None = Field(default=None, ge=0.05, le=20)
+
+
+class LinkSettings(Settings):
+    """Replacements for a link's ``<inertial>``.
+
+    Attributes:
+        mass: In kg. Without ``inertia``, the URDF's is scaled with it.
+        com: In the link's frame, in m.
+        inertia: ixx, ixy, ixz, iyy, iyz and izz in kg m², about the CoM and in the link's axes.
+    """
+
+    mass: float | None = Field(default=None, ge=0, le=1e6)
+    com: tuple[_Bounded, _Bounded, _Bounded] | None = None
+    inertia: tuple[_Bounded, _Bounded, _Bounded, _Bounded, _Bounded, _Bounded] | None = None
 
 
 class LoopSettings(Settings):
@@ -103,6 +119,7 @@ class RobotFile(Settings):
     wheel_joints: tuple[str, str] | None = None
     wheel_radius: float | None = Field(default=None, ge=1e-3, le=10)
     actuated_joints: tuple[str, ...] | None = None
+    links: dict[str, LinkSettings] = Field(default_factory=dict)
     joints: dict[str, JointSettings] = Field(default_factory=dict)
     loops: tuple[LoopSettings, ...] = ()
     control: ControlSettings = ControlSettings()
@@ -181,14 +198,15 @@ def robot_file_text(
         data["control"]["gains"] = os.path.relpath(settings.control.gains, folder)
     built_in = {file: name for name, file in built_in_robots().items()}
     named = settings.urdf if urdf is None else built_in.get(urdf) or os.path.relpath(urdf, folder)
-    text = _yaml({"version": VERSION, "urdf": named, **data})
+    text = yaml_text({"version": VERSION, "urdf": named, **data})
     if hints:
         text += "\n# What poise read or assumed. To change a value, uncomment it and its heading.\n"
-        text += textwrap.indent(_yaml(hints), "# ")
+        text += textwrap.indent(yaml_text(hints), "# ")
     return text
 
 
-def _yaml(data: dict[str, Any]) -> str:
+def yaml_text(data: dict[str, Any]) -> str:
+    """Return plain data as YAML."""
     text = io.StringIO()
     YAML().dump(data, text)
     return text.getvalue()

@@ -1,7 +1,7 @@
 """A URDF as plain data, in SI units. Poses are 4x4 homogeneous matrices."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -80,6 +80,8 @@ class Joint:
         damping: Viscous friction in N m s/rad or N s/m.
         friction: Coulomb friction in N m or N.
         rotor_inertia: The motor's inertia as the joint feels it, in kg m² or kg.
+        dead_zone: How much of a commanded effort the motor swallows, in N m or N.
+        torque_scale: The effort that the motor gives, over the commanded one less the dead zone.
         has_motor: Whether the file hints at one: with a transmission, a command interface or an
             effort above zero, be it a placeholder.
     """
@@ -97,6 +99,8 @@ class Joint:
     damping: float = 0.0
     friction: float = 0.0
     rotor_inertia: float = 0.0
+    dead_zone: float = field(default=0.0, kw_only=True)
+    torque_scale: float = field(default=1.0, kw_only=True)
     mimic: Mimic | None = None
     has_motor: bool = False
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from poise.arrays import Array
 from poise.control.balance.design import Design, design
+from poise.control.balance.saved import saved_design
 from poise.description.car import tilt_range
 from poise.description.robot import Robot
 from poise.description.robot_file import ControlSettings
@@ -42,8 +43,9 @@ class Scales:
         mass = car.mass_matrix(car.trim()[0][1]).tolist()
         travel, sway = car.r * mass[0][0], car.r * mass[0][1]
         yawing = mass[2][2] * 2 * car.r / car.d
-        flinging = car.I_xx - car.I_zz + mass[0][1] * car.length + sway
-        rolling, pitching, toppling = travel + mass[0][1], sway + mass[1][1], mass[0][1] * car.g
+        moment = car.m_b * car.length
+        flinging = car.I_xx - car.I_zz + moment * (car.length + car.r)
+        rolling, pitching, toppling = travel + mass[0][1], sway + mass[1][1], moment * car.g
         return cls(rolling, pitching, toppling, travel, sway, yawing, flinging)
 
     def leverage(self, turn: float) -> float:
@@ -132,7 +134,11 @@ def tune_car(robot: Robot, rate: float) -> CarTuning:
     wheels, settings = robot.wheels, robot.settings.control
     assert wheels is not None
     car = car_model(robot)
-    found, scales = design_car(car, settings, rate), Scales.of(car)
+    if settings.gains:
+        found = saved_design(settings, car.linearise(), rate)
+    else:
+        found = design_car(car, settings, rate)
+    scales = Scales.of(car)
     joints = [robot.tree.joints[wheel.joint] for wheel in (wheels.left, wheels.right)]
     effort = sum(joint.effort - joint.friction for joint in joints)
     if effort < (needed := _LEAST_RECOVERY * scales.torque_per_lean):
@@ -149,7 +155,10 @@ def tune_car(robot: Robot, rate: float) -> CarTuning:
     max_speed = settings.max_speed or min(0.7 * top_speed, 3 * natural_speed)
     grip = scales.travel * car.g / 2  # At a friction of 1.
     left, right = (
-        min(joint.effort, grip + joint.friction + joint.damping * max_speed / car.r)
+        min(
+            joint.effort - joint.dead_zone,
+            grip + joint.friction + joint.damping * max_speed / car.r,
+        )
         for joint in joints
     )
     spare = 0.3 * min(effort, 2 * grip)  # The rest is for balance.

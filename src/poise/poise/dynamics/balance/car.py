@@ -34,6 +34,8 @@ class Car(BalanceModel):
         I_yy: The body's pitch inertia.
         I_zz: The body's yaw inertia.
         I_xz: The xz entry of the body's inertia tensor.
+        I_r: Inertia of one motor's rotor as its joint feels it. It turns with the wheel's rate
+            relative to the body.
     """
 
     name = "balance_car"
@@ -53,6 +55,7 @@ class Car(BalanceModel):
     I_yy: float
     I_zz: float
     I_xz: float
+    I_r: float = 0.0
 
     @property
     def length(self) -> float:
@@ -67,7 +70,8 @@ class Car(BalanceModel):
     def mass_matrix(self, pitch: float) -> Array:
         """Return ``M``, shape (3, 3)."""
         ahead, above = self._com(pitch)
-        wheel = self.m_w + self.I_w / self.r**2
+        wheel = self.m_w + (self.I_w + self.I_r) / self.r**2
+        coupling = self.m_b * above - 2 * self.I_r / self.r
         yawing = (
             self.I_xx * math.sin(pitch) ** 2
             + self.I_zz * math.cos(pitch) ** 2
@@ -78,8 +82,8 @@ class Car(BalanceModel):
         )
         return np.array(
             [
-                [self.m_b + 2 * wheel, self.m_b * above, 0.0],
-                [self.m_b * above, self.I_yy + self.m_b * self.length**2, 0.0],
+                [self.m_b + 2 * wheel, coupling, 0.0],
+                [coupling, self.I_yy + self.m_b * self.length**2 + 2 * self.I_r, 0.0],
                 [0.0, 0.0, yawing],
             ]
         )
@@ -154,4 +158,5 @@ def car_model(robot: Robot, positions: Mapping[str, float] | None = None) -> Car
         I_yy=float(body.inertia[1, 1]),
         I_zz=float(body.inertia[2, 2] + aside),
         I_xz=float(body.inertia[0, 2]),
+        I_r=sum(tree.joints[w.joint].rotor_inertia for w in (wheels.left, wheels.right)) / 2,
     )

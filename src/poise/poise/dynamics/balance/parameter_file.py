@@ -16,7 +16,9 @@ from poise.dynamics.balance.two_leg import TwoLeg
 from poise.errors import PoiseError
 
 _MODELS: dict[str, Any] = {model.name: model for model in (Car, SingleLeg, TwoLeg)}
-_OPTIONAL = {"g": GRAVITY, "b_x": 0.0, "I_xz": 0.0, "c_l": 0.0, "c_l_left": 0.0, "c_l_right": 0.0}
+_OPTIONAL = {"g": GRAVITY} | dict.fromkeys(
+    ("b_x", "I_xz", "I_r", "c_l", "c_l_left", "c_l_right"), 0.0
+)
 _SIGNED = ("b_", "c_l", "l_w", "I_xz")
 _POSITIVE = ("g", "r", "d", "l", "l_left", "l_right", "m_b")
 
