@@ -53,7 +53,7 @@ class Scorer:
         self._messages: list[tuple[float, str, str]] = []
         self._said: tuple[str, str] | None = None
         self._time = -math.inf
-        self._history: list[dict[str, Any]] = []
+        self._history: dict[str, Any] = {}
         self._ticks, self._stride = 0, 1
 
     def __call__(self, tick: Tick) -> None:
@@ -90,7 +90,7 @@ class Scorer:
     def trace(self) -> Trace:
         """Return the run so far, which must have had a tick."""
         self._flush()
-        columns = self._joined()
+        columns = {name: column[: self._rows].copy() for name, column in self._history.items()}
         failures = [metric.failure(name) for name, metric in self._metrics.items()]
         return Trace(
             fall_time=self._judge.verdict(),
@@ -134,7 +134,7 @@ class Scorer:
         self._keep(
             {
                 "time": batch.time,
-                "modes": np.array(modes),
+                "modes": np.array(modes, "U16"),
                 "base_position": batch.base_position,
                 "base_orientation": batch.base_orientation,
                 "joint_positions": batch.joint_positions,
@@ -145,14 +145,20 @@ class Scorer:
 
     def _keep(self, columns: dict[str, Any]) -> None:
         """Add every ``stride``-th tick to the history, and halve that when it is full."""
-        kept = slice(-self._ticks % self._stride, None, self._stride)
-        self._history.append({name: column[kept].copy() for name, column in columns.items()})
+        if not self._history:  # Made once: arrays that grow would fragment the heap.
+            self._history = {
+                name: np.empty((_MOST_ROWS + self._batch_size, *column.shape[1:]), column.dtype)
+                for name, column in columns.items()
+            }
+        kept, first = slice(-self._ticks % self._stride, None, self._stride), self._rows
         self._ticks += len(columns["time"])
-        if self._ticks > _MOST_ROWS * self._stride:
-            self._history = [{name: c[::2].copy() for name, c in self._joined().items()}]
+        for name, column in columns.items():
+            self._history[name][first : self._rows] = column[kept]
+        while (full := self._rows) > _MOST_ROWS:
             self._stride *= 2
-        elif len(self._history) > 100:
-            self._history = [self._joined()]
+            for column in self._history.values():
+                column[: self._rows] = column[:full:2]
 
-    def _joined(self) -> dict[str, Any]:
-        return {n: np.concatenate([part[n] for part in self._history]) for n in self._history[0]}
+    @property
+    def _rows(self) -> int:
+        return math.ceil(self._ticks / self._stride)

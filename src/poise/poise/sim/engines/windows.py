@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import threading
 import time
 import weakref
 from contextlib import suppress
@@ -33,19 +32,14 @@ class MujocoWindow:
     def __init__(self, model: Any, data: Any) -> None:
         require_display()
         others = set(threading.enumerate())
-        others = set(threading.enumerate())
         self._viewer = import_module("mujoco.viewer").launch_passive(
             model, data, show_left_ui=False, show_right_ui=False
         )
         self._threads = set(threading.enumerate()) - others
-        self._threads = set(threading.enumerate()) - others
         camera = self._viewer.cam
         camera.type, camera.trackbodyid = 1, 1
-        camera.distance, camera.azimuth, camera.elevation = (
-            6 * data.subtree_com[1, 2] + 0.3,
-            130,
-            -15,
-        )
+        camera.distance = 6 * data.subtree_com[1, 2] + 0.3
+        camera.azimuth, camera.elevation = 130, -15
         self._shown = 0.0
 
     def refresh(self) -> None:
@@ -57,8 +51,6 @@ class MujocoWindow:
     def close(self) -> None:
         """Close the window."""
         self._viewer.close()
-        for thread in self._threads:  # Exiting while one still draws is an X error.
-            thread.join(5.0)
         for thread in self._threads:  # Exiting while it still draws is a segmentation fault.
             thread.join(10.0)
 
