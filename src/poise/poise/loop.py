@@ -8,7 +8,7 @@ from poise.errors import PoiseError
 from poise.safety.imu import ImuWatch
 from poise.safety.inputs import clean_sensors, is_sane
 from poise.safety.joints import PERIOD, JointWatch
-from poise.safety.limits import Limits, bounds_of
+from poise.safety.limits import Limits, bounds_of, derated
 from poise.safety.readings import Screen
 from poise.safety.supervisor import Fault, Supervisor
 from poise.safety.wheels import WheelWatch
@@ -45,7 +45,7 @@ class ControlLoop:
     def __init__(self, robot: Robot, rate: float = 500.0) -> None:
         check_rate(rate)
         self.robot, self.rate = robot, float(rate)
-        self.controller = _controller(robot, self.rate)
+        self.controller = _controller(derated(robot), self.rate)
         self._supervisor = Supervisor()
         self._screen = Screen(robot.joint_names, self.rate, self._supervisor)
         self._imu = ImuWatch(self.rate)
@@ -87,7 +87,7 @@ class ControlLoop:
         if (robot.kind, robot.joint_names) != (self.robot.kind, self.robot.joint_names):
             raise PoiseError("That is another robot: its joints differ. Make a new ControlLoop.")
         bounds = bounds_of(robot)
-        self.controller.retune(robot)
+        self.controller.retune(derated(robot))
         self.robot, self._limits.bounds = robot, bounds
 
     def step(self, sensors: Sensors, goal: Goal | None = None) -> Command:

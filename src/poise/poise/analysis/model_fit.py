@@ -159,7 +159,8 @@ class ModelFit:
         rows, part = np.maximum(np.arange(len(self._span)) - int(late), 0), late % 1
         fixed = (1 - part) * self._fixed[rows] + part * self._fixed[np.maximum(rows - 1, 0)]
         limits = self._robot.effort_limits
-        return self._smooth(np.clip(fixed + self._added, -limits, limits))
+        scales = [self._robot.tree.joints[name].torque_scale for name in self._robot.joint_names]
+        return self._smooth(np.clip(fixed + self._added, -limits, limits)) * scales
 
     def _unexplained(self, delay: float) -> Array:
         return self._needed - np.pad(self.commanded(delay), ((0, 0), (6, 0)))

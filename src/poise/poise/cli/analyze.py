@@ -12,20 +12,21 @@ from poise.analysis.findings.finding import Finding
 from poise.analysis.report import write_report
 from poise.analysis.topics import ROLES
 from poise.cli.common import Outcome, add_robot, load_robot, show_warnings
+from poise.description.robot import Robot
 from poise.errors import PoiseError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the bag, and what may have to be said about it."""
-    parser.add_argument("bag", type=Path, metavar="BAG", help="a bag's folder, a .mcap or a .db3")
-    add_robot(parser, option=True)
+    add_recording(parser)
     parser.add_argument("--out", type=Path, metavar="FILE", help="the report (default: in the bag)")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the signals as CSV")
-    add_topics(parser)
 
 
-def add_topics(parser: argparse.ArgumentParser) -> None:
-    """Add ``--topic`` and ``--command-joints``, for the bags of other controllers."""
+def add_recording(parser: argparse.ArgumentParser) -> None:
+    """Add BAG and ``--robot``, and what the bags of other controllers may need."""
+    parser.add_argument("bag", type=Path, metavar="BAG", help="a bag's folder, a .mcap or a .db3")
+    add_robot(parser, option=True)
     parser.add_argument(
         "--topic",
         action="append",
@@ -41,6 +42,13 @@ def add_topics(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="the joints of a Float64MultiArray of torques, in its order",
     )
+
+
+def given_robot(arguments: argparse.Namespace) -> Robot | None:
+    """Load the robot that ``--robot`` names, if it was given."""
+    if arguments.arg and arguments.robot is None:
+        raise PoiseError("--arg is for the xacro that --robot names. Give --robot, or drop --arg.")
+    return None if arguments.robot is None else load_robot(arguments)
 
 
 def _role_and_topic(text: str) -> tuple[str, str]:
@@ -66,11 +74,9 @@ def show_findings(findings: Sequence[Finding], console: Console | None = None) -
 
 def run(arguments: argparse.Namespace) -> Outcome:
     """Write the report. The outcome is a failure if the robot fell or the controller faulted."""
-    if arguments.arg and arguments.robot is None:
-        raise PoiseError("--arg is for the xacro that --robot names. Give --robot, or drop --arg.")
     report = write_report(
         arguments.bag,
-        None if arguments.robot is None else load_robot(arguments),
+        given_robot(arguments),
         path=arguments.out,
         topics=dict(arguments.topic),
         command_joints=arguments.command_joints,

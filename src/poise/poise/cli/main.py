@@ -21,6 +21,8 @@ COMMANDS = {
     "sim": "simulate a robot, and leave a report and a bag",
     "dynamics": "print the rigid-body terms at one state",
     "analyze": "make plots and findings from a recording",
+    "identify": "fit a robot's model to a recording, and write it as a robot file",
+    "check": "test a real robot's sensors and motors before it is first armed",
     "bench": "measure what a control step costs on this computer",
 }
 

@@ -78,6 +78,7 @@ def _describe(
     warnings: list[str] = []
     try:
         tree = extensions.extended(build_tree(robot, finder, warnings), robot)
+        tree = _reweighed(tree, settings)
         if tree.mass <= 0:
             raise PoiseError("no link has a mass. Give each moving part an <inertial>.")
         tree = _overridden(_without_placeholders(tree), settings)
@@ -107,6 +108,20 @@ def _require(key: str, names: Iterable[str], what: str, valid: Iterable[str]) ->
                 f"it has no {what} '{name}', which the robot file names under '{key}'. "
                 + choices(name, valid)
             )
+
+
+def _reweighed(tree: Tree, settings: RobotFile) -> Tree:
+    _require("links", settings.links, "link", tree.links)
+    links = dict(tree.links)
+    for name, given in settings.links.items():
+        link = links[name]
+        mass = link.mass if given.mass is None else given.mass
+        inertia = link.inertia * (mass / link.mass if link.mass else 0.0)
+        if given.inertia is not None:
+            inertia = np.array(given.inertia)[np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])]
+        com = link.com if given.com is None else np.array(given.com)
+        links[name] = dataclasses.replace(link, mass=mass, com=com, inertia=inertia)
+    return dataclasses.replace(tree, links=links)
 
 
 def _overridden(tree: Tree, settings: RobotFile) -> Tree:

@@ -50,6 +50,13 @@ def regressor(state: State, acceleration: Values | None, *, drives: bool = False
     return np.hstack((bodies, columns[:, model._base_rows :].reshape(model._nv, -1)))
 
 
+def regressors(model: Model, q: Array, v: Array, accelerations: Array) -> Array:
+    """Return the links' ``Y`` for N rows of Pinocchio's arrays, unchecked, shape (N, nv, any)."""
+    compute, pinocchio, data = pin.computeJointTorqueRegressor, model.pinocchio, model._data
+    rows = zip(q, v, accelerations, strict=True)
+    return np.array([compute(pinocchio, data, *row) for row in rows])
+
+
 @dataclass(frozen=True, eq=False)
 class BaseParameters:
     """The combinations of parameters that torques reveal: ``Y pi = Y[:, columns] @ values``.

@@ -1,5 +1,6 @@
 """The last word on each command: limits on effort and speed, and the motors' dead zones."""
 
+import dataclasses
 import math
 from typing import NamedTuple
 
@@ -43,9 +44,11 @@ class Bounds(NamedTuple):
     """Lists over the joints.
 
     Attributes:
-        efforts: The most that each motor gives, which is its limit less its dead zone.
+        efforts: The most that each motor gives, which is its limit less its dead zone, and less
+            still if its torque scale is below 1.
         speeds: Beyond these a joint is driven no faster; ``slowest`` is the least of them.
         dead_zones: The index and the width of each one that there is.
+        scales: The index and the torque scale of each motor that has one.
     """
 
     joints: list[Joint]
@@ -53,6 +56,7 @@ class Bounds(NamedTuple):
     speeds: list[float]
     slowest: float
     dead_zones: list[tuple[int, float]]
+    scales: list[tuple[int, float]]
 
 
 def bounds_of(robot: Robot) -> Bounds:
@@ -70,8 +74,22 @@ def bounds_of(robot: Robot) -> Bounds:
             )
     speeds = [_top_speed(robot, joint.name) for joint in joints]
     dead_zones = [(i, joint.dead_zone) for i, joint in enumerate(joints) if joint.dead_zone]
-    efforts = [joint.effort - joint.dead_zone for joint in joints]
-    return Bounds(joints, efforts, speeds, min(speeds), dead_zones)
+    efforts = [(joint.effort - joint.dead_zone) * min(joint.torque_scale, 1.0) for joint in joints]
+    scales = [(i, joint.torque_scale) for i, joint in enumerate(joints) if joint.torque_scale != 1]
+    return Bounds(joints, efforts, speeds, min(speeds), dead_zones, scales)
+
+
+def derated(robot: Robot) -> Robot:
+    """Return the robot for a controller to plan with: a weak motor's limit is what it gives."""
+    weak = {
+        name: dataclasses.replace(joint, effort=joint.effort * joint.torque_scale, torque_scale=1.0)
+        for name, joint in robot.tree.joints.items()
+        if joint.torque_scale < 1
+    }
+    if not weak:
+        return robot
+    tree = dataclasses.replace(robot.tree, joints={**robot.tree.joints, **weak})
+    return dataclasses.replace(robot, tree=tree)
 
 
 class Limits:
@@ -107,6 +125,10 @@ class Limits:
             for i in self._too_fast:
                 if i in before and efforts[i] * qd[i] > 0:
                     self._change(command, i, 0.0, bounds.efforts[i])
+        for i, scale in bounds.scales:
+            command.effort[i] = effort[i] = effort[i] / scale
+            command.kp[i] = kp[i] = kp[i] / scale
+            command.kd[i] = kd[i] = kd[i] / scale
         for i, width in bounds.dead_zones:
             effort[i] += min(max(efforts[i] / _DEAD_ZONE_RAMP, -width), width)
             command.effort[i] = effort[i]
@@ -133,7 +155,10 @@ class Limits:
             pairs = zip(damping, self.bounds.efforts, reading.velocity, strict=True)
             damping = [kd if kd * abs(qd) <= most else most / abs(qd) for kd, most, qd in pairs]
         position, velocity, effort, kp = np.zeros((4, len(damping)))
-        return Command(position, velocity, effort, kp, np.array(damping))
+        kd = np.array(damping)
+        for i, scale in self.bounds.scales:
+            kd[i] /= scale
+        return Command(position, velocity, effort, kp, kd)
 
     def objection(self, reading: Sensors) -> str:
         """Return why the encoders' pose can't be true, if it can't."""

@@ -29,8 +29,9 @@ class MotorModel:
         self._fading_from = _FULL_TORQUE_UP_TO * robot.velocity_limits
         self._top_speed = robot.velocity_limits
         flawed = np.isin(np.arange(count), select_joints(robot, errors.joints))
-        self._scale = np.where(flawed, errors.torque_scale, 1.0)
-        self._scaled = errors.torque_scale != 1
+        own_scales = [robot.tree.joints[name].torque_scale for name in robot.joint_names]
+        self._scale = np.where(flawed, errors.torque_scale, 1.0) * own_scales
+        self._scaled = bool((self._scale != 1).any())
         self._dead_zone = flawed * errors.dead_zone * self._high if errors.dead_zone else None
         self._faults = [
             (fault, select_joints(robot, fault.of))
