@@ -117,7 +117,7 @@ function makeReplay(canvas, replay) {
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     const { poses, place } = posesAt(replay, time);
     // The camera stays over the origin, and the ground slides by.
-    const height = Math.max(0.8replay.distance, place[2] - replay.size / 2);
+    const height = Math.max(0.85 * replay.size, place[2] - replay.size / 2);
     const eye = new DOMMatrix().translate(0, 0, height).rotate(0, 0, view.around)
       .rotate(view.tilt, 0, 0).translate(0, 0, view.distance);
     const camera = perspective(canvas.width / canvas.height, view.distance).multiply(eye.inverse());
