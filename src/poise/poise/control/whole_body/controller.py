@@ -9,6 +9,7 @@ import numpy as np
 from poise.arrays import GRAVITY, Array
 from poise.control.whole_body.estimator import Estimator, Senses
 from poise.control.whole_body.gait import scaled_gait
+from poise.control.whole_body.hanging import Hanging, hold
 from poise.control.whole_body.height import HeightKeeper, LegReach
 from poise.control.whole_body.impedance import Impedance, JointGains
 from poise.control.whole_body.offset import ComOffset
@@ -42,6 +43,7 @@ class _Design:
         names = [""] * 6 + robot.joint_names
         legs = np.array([np.isin(names, foot.joints) for foot in self.humanoid.feet], dtype=float)
         self.followers = [name for name in tree.movable if tree.joints[name].mimic]
+        self.stance = np.array([robot.stance.joint_positions[name] for name in robot.joint_names])
         self.gait = scaled_gait(robot, self.humanoid)
         self.reach = LegReach(robot, self.humanoid)
         self.senses = Senses(robot, self.humanoid, tree, legs)
@@ -89,6 +91,7 @@ class HumanoidController:
         if sent is not None:
             limits = self._design.gains.limits
             torque = sent.effort + sent.kd * (sent.velocity - sensors.velocity)
+            torque += sent.kp * (sent.position - sensors.position)
             torque = np.minimum(np.maximum(torque, -limits), limits)
         self._estimator.update(sensors, torque, dt)
 
@@ -106,6 +109,10 @@ class HumanoidController:
 
     def start(self) -> None:
         """Stand where the feet are."""
+        self._hanging = Hanging()
+        self._stand_afresh()
+
+    def _stand_afresh(self) -> None:
         design, body = self._design, self._estimator.body
         self.message = ""
         self._walker = Walker(design.gait, body)
@@ -119,6 +126,19 @@ class HumanoidController:
 
     def command(self, goal: Goal, dt: float) -> Command:
         """Answer the last reading."""
+        design, (left, right) = self._design, self._estimator.body.feet
+        was_hanging = self._hanging.active
+        self._hanging.update(left.load + right.load, dt)
+        if self._hanging.active:
+            self.message = "The feet bear no weight, so the robot holds its stance."
+            self._sent = hold(design.stance, design.senses.kinematics, design.gains)
+            self._torque = self._sent.effort
+            return self._sent
+        if was_hanging:
+            self._stand_afresh()
+        return self._balance(goal, dt)
+
+    def _balance(self, goal: Goal, dt: float) -> Command:
         design, estimator, walker = self._design, self._estimator, self._walker
         body, tasks = estimator.body, design.tasks
         goal, self.message = feasible(goal, design.humanoid)

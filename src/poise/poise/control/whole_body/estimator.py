@@ -20,6 +20,7 @@ TOUCHING = 0.08
 
 _LOST_TILT = math.cos(0.15)
 _FLAT = 0.01  # In rad: a sole that is rolled further stands on an edge.
+_LEAST_TRUST = 0.1  # Even hanging feet go nowhere in the long run, which keeps the tilt true.
 _JUMP = 0.1  # In rad: a joint that moves this much further than its speed explains was put there.
 
 
@@ -88,7 +89,7 @@ class Estimator:
         trust = min(4 * (left + right), 1.0)
         left = left / (left + right) if trust else 0.5
         carried = np.array((-left, left - 1, 1.0)).dot(kinematics.velocities[:, :3])
-        imu.correct(carried, trust, up, dt)
+        imu.correct(carried, max(trust, _LEAST_TRUST), up, dt)
         velocity = imu.velocity - kinematics.velocities[2, :3]
         if torque is not None:
             acceleration = v - self.v

@@ -32,6 +32,7 @@ def recognise_humanoid(description: Description) -> Humanoid:
     pair = find_legs(tree, limbs)
     across = _unit(pair[0].origins[-1] - pair[1].origins[-1])
     up = _vertical(tree, poses, pair, across)
+    _check_robot_file(description, up)
     legs = [_without_toes(leg, across, up) for leg in pair]
     _check_given_soles(description, legs)
     soles = [_sole(description, poses, leg, across, up, warnings) for leg in legs]
@@ -71,6 +72,23 @@ def recognise_humanoid(description: Description) -> Humanoid:
         default_efforts=statics.default_efforts(),
         warnings=(*warnings, *statics.warnings()),
     )
+
+
+def _check_robot_file(description: Description, up: Array) -> None:
+    tree, settings = description.tree, description.settings
+    if settings.up_axis is not None and settings.up_axis @ up < 0.5:
+        raise PoiseError(
+            f"'up' in the robot file is not the way from the feet to the hips, which is "
+            f"{up.round(2).tolist()}. Correct it, or leave it out."
+        )
+    driven = settings.actuated_joints or tree.movable
+    passive = [name for name in tree.movable if name not in driven and not tree.joints[name].mimic]
+    if passive or tree.loops:
+        found = f"joints without a motor, {passive}" if passive else "closed loops"
+        raise PoiseError(
+            f"'{tree.name}' has {found}. On a humanoid, each joint must be driven, fixed or a "
+            "<mimic>: describe a linkage as the plain joints that it moves."
+        )
 
 
 def _unit(vector: Array) -> Array:
