@@ -41,6 +41,11 @@ def test_the_stance_is_balanced_on_the_ground_facing_x(root_rpy):
     assert left == pytest.approx([0, 0.15, 0.07], abs=1e-12)
 
 
+@pytest.mark.parametrize("root_rpy", [(1.2, 0, 0), (0, 1.2, 0), (1.2, 0.3, 0.4)])
+def test_a_root_frame_that_is_not_upright_is_reported(root_rpy):
+    assert "up was assumed" in car(root_rpy=root_rpy).warnings[0]
+
+
 def test_the_robot_file_can_turn_a_car_around():
     wheels = car(settings={"forward": "-x"}).wheels
     assert (wheels.left.joint, wheels.left.sign, wheels.right.sign) == ("b", -1, -1)

@@ -208,8 +208,9 @@ def _up(description: Description, a: _Rotor, b: _Rotor, axle: Array, warnings: l
         rise -= (rise @ axle) * axle
         clear = np.linalg.norm(rise) > (a.radius or 0) / (1 if rise[2] < -1e-6 else 4)
         # Legs may point anywhere at zero angles, so there the usual frame is believed.
-        usual_legs = len(tree.chain(a.joint.child)) > 1 and abs(axle[1]) > 0.8
-        upright = rise[2] > 0.3 * np.linalg.norm(rise) or usual_legs or not clear
+        legs = len(tree.chain(a.joint.child)) > 1
+        usual_legs, least = legs and abs(axle[1]) > 0.8, 0.3 if legs else 0.7
+        upright = rise[2] > least * np.linalg.norm(rise) or usual_legs or not clear
         across = {name: axis for name, axis in _AXES.items() if abs(axis @ axle) < 0.8}
         name = "+z" if upright and "+z" in across else max(across, key=lambda n: across[n] @ rise)
         if name != "+z":
