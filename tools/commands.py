@@ -42,6 +42,8 @@ def main(arguments: list[str]) -> int:
 def _poise(arguments: list[str]) -> NoReturn:
     # -P, because folders such as launch/ in the working directory must not pass for packages.
     command = ["python", "-P", "-m", "poise", *arguments]
+    if arguments[:1] == ["check"]:  # It talks to the user's robot, on the user's own network.
+        _become(command, workspace.variables())
     if "--ros" in arguments:
         variables = _ros_variables()
     elif "gazebo" in arguments or "--engine=gazebo" in arguments:

@@ -7,6 +7,7 @@ EXECUTABLES = [
     "whole_body_controller",
     "mujoco_bridge",
     "gazebo_bridge",
+    "hardware_bridge",
     "dynamics",
     "markers",
     "recorder",

@@ -1,5 +1,7 @@
 """``joint_command``: a controller writes it, and a bridge reads it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from poise_msgs.msg import JointCommand
 from rclpy.node import Node
@@ -35,19 +37,30 @@ class CommandWriter:
 class CommandReader:
     """Keeps the last sound command, in the robot's joint order. Joints left out get no torque.
 
+    It also goes at once to ``on_command(command, stamp in ns)``, if that is given.
+
     Attributes:
         command: The last one, however old.
         answers: The stamp in ns of the reading that it answers; ``None`` before the first.
         count: How many have come.
     """
 
-    def __init__(self, node: Node, robot: Robot) -> None:
+    def __init__(
+        self,
+        node: Node,
+        robot: Robot,
+        prefix: str = "",
+        on_command: Callable[[Command, int], None] | None = None,
+    ) -> None:
         self._names, self._log = robot.joint_names, node.get_logger()
+        self._pass_on = on_command
         self._columns = {name: column for column, name in enumerate(robot.joint_names)}
         self.count = 0
         self.command = no_torque(robot)
         self.answers: int | None = None
-        node.create_subscription(JointCommand, "joint_command", self._on_command, qos.SENSOR)
+        node.create_subscription(
+            JointCommand, prefix + "joint_command", self._on_command, qos.SENSOR
+        )
 
     def _on_command(self, message: JointCommand) -> None:
         names = message.names
@@ -64,6 +77,8 @@ class CommandReader:
             table[:, [self._columns[name] for name in names]] = given
         self.command, self.count = Command(*table), self.count + 1
         self.answers = nanoseconds(message.header.stamp)
+        if self._pass_on:
+            self._pass_on(self.command, self.answers)
 
     def _refuse(self, reason: str) -> None:
         self._log.warning(f"Ignored a joint_command: {reason}.", throttle_duration_sec=2.0)

@@ -7,11 +7,12 @@ from poise.errors import PoiseError
 from poise.loop import ControlLoop
 from poise.signals import Command, Sensors
 from poise_nodes.commands import CommandWriter, no_torque
+from poise_nodes.diagnostics import Diagnostics
 from poise_nodes.goals import GoalReader
 from poise_nodes.options import CONTROLLERS
 from poise_nodes.parameters import fixed, load_robot, option
 from poise_nodes.reports import Reports
-from poise_nodes.running import run
+from poise_nodes.running import collect_garbage, run
 from poise_nodes.sensors import SensorReader
 from poise_nodes.tuning import Tuning
 
@@ -37,8 +38,11 @@ class ControllerNode(Node):
         self._loop = ControlLoop(self._tuning.robot, rate)
         self._reports = Reports(self, self._tuning.robot, rate)
         self._tuning.follow(self._loop, self._reports.publish_settings)
+        self._diagnostics = Diagnostics(self, "safety", robot)
         if fixed(self, "start_armed", False, "Arm without a call to the service arm."):
             self._loop.arm()
+        # Even damping drives a joint whose motor is reversed, so none is sent before arming.
+        self._untried = not self._lockstep
 
         self._time: int | None = None
         self._command: Command = no_torque(robot)
@@ -50,6 +54,8 @@ class ControllerNode(Node):
         )
         self.create_timer(_IDLE_PERIOD, self._report_silence)
         # Last, so that a bridge which has found the services has found every topic too.
+        self.create_service(Trigger, "emergency_stop", self._emergency_stop)
+        self.create_service(Trigger, "release_stop", self._release_stop)
         self.create_service(Trigger, "disarm", self._disarm)
         self.create_service(Trigger, "arm", self._arm)
 
@@ -59,25 +65,44 @@ class ControllerNode(Node):
             self._commands.publish(self._command, time)
             return
         self._time, self._command = time, self._loop.step(sensors, self._goals.at(time))
+        self._untried = self._untried and self._loop.status.mode != "armed"
+        if self._untried:
+            self._command = no_torque(self._robot)
         self._commands.publish(self._command, time)
         if self._reports.wants_status(time):
-            self._reports.publish(self._loop.status, sensors, time)
+            self._reports.publish(status := self._loop.status, sensors, time)
+            self._diagnostics.report_safety(status)
+        collect_garbage()
 
     def _report_silence(self) -> None:
         # In lockstep a pause is part of normal running, and time stands still during it.
         if self._idle and not (self._lockstep and self._time is not None):
             text = f"Waiting for {self._sensors.missing()}."
             self._reports.publish_mode(self._loop.status.mode, text)
+            self._diagnostics.report_safety(self._loop.status, text)
+            collect_garbage()
         self._idle = True
 
     def _arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._loop.arm()
         status = self._loop.status
         response.success, response.message = status.mode in ("arming", "armed"), status.mode
+        if status.mode == "stopped":
+            response.message = "stopped: call release_stop first"
         return response
 
     def _disarm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._loop.disarm()
+        response.success, response.message = True, self._loop.status.mode
+        return response
+
+    def _emergency_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._loop.emergency_stop("Emergency stop. Call release_stop, then arm.")
+        response.success, response.message = True, self._loop.status.mode
+        return response
+
+    def _release_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._loop.release_stop()
         response.success, response.message = True, self._loop.status.mode
         return response
 
@@ -91,9 +116,9 @@ class ControllerNode(Node):
 
 def balance_main() -> int:
     """Run the controller of balance cars and wheel-legged robots."""
-    return run(lambda: ControllerNode("balance_controller"))
+    return run(lambda: ControllerNode("balance_controller"), torque_path=True)
 
 
 def whole_body_main() -> int:
     """Run the controller of humanoids."""
-    return run(lambda: ControllerNode("whole_body_controller"))
+    return run(lambda: ControllerNode("whole_body_controller"), torque_path=True)

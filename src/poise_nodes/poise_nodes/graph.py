@@ -4,7 +4,7 @@ This file imports no ROS.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TypeAlias
@@ -14,6 +14,8 @@ from poise.description.load import load
 from poise.description.robot import Kind, Robot
 from poise.description.source import SHARE
 from poise.errors import PoiseError
+from poise.hardware import Calibration
+from poise.hardware.topics import INNER_TOPICS, inner_prefix
 from poise.sim import load_scenario
 from poise_nodes.options import CONTROLLERS, Options, xacro_arguments
 
@@ -50,6 +52,8 @@ def node_graph(options: Options, kind: Kind | None = None) -> list[Process]:
     robot = load(options.robot, xacro_arguments(options.args))
     if kind not in (None, robot.kind):
         raise PoiseError(f"'{robot.name}' is a {robot.kind}. Use {robot.kind}.launch.py.")
+    if options.engine == "hardware":
+        return _on_hardware(options, robot)
     if options.scenario:
         load_scenario(options.scenario, robot)
     if not options.lockstep and not options.real_time_factor:
@@ -67,18 +71,50 @@ def node_graph(options: Options, kind: Kind | None = None) -> list[Process]:
         Process(
             CONTROLLERS[robot.kind], shared | {"start_armed": not options.scenario}, essential=True
         ),
-        Process("dynamics", source, remappings=_ALL_JOINTS),
     ]
+    return graph + _onlookers(options, robot, simulated=True)
+
+
+def _on_hardware(options: Options, robot: Robot) -> list[Process]:
+    """Return a graph that starts disarmed, and that no onlooker's failure can stop."""
+    usual = Options(robot=options.robot)
+    for name in ("scenario", "gui", "real_time_factor"):
+        if getattr(options, name) != getattr(usual, name):
+            raise PoiseError(f"{name} is for simulation. Leave it out with engine:=hardware.")
+    rate = robot.settings.hardware.rate or options.rate
+    if options.rate not in (usual.rate, rate):
+        raise PoiseError(
+            f"rate is {options.rate:g}, but the robot file's hardware.rate says that the drivers "
+            f"run at {rate:g} Hz. Leave it out, or correct the file."
+        )
+    Calibration(robot)  # Refuses bad wiring before any node starts.
+    shared = _pick(options, "robot", "args") | {"rate": rate}
+    control = _pick(options, "stamped_cmd_vel") | {"lockstep": False, "start_armed": False}
+    graph = [
+        Process(CONTROLLERS[robot.kind], shared | control, essential=True),
+        *_onlookers(options, robot, simulated=False),
+    ]
+    # ros2_control reads robot_description, and poise's copy of the URDF has no tags for it.
+    moved = {"robot_description": "poise/robot_description"}
+    if prefix := inner_prefix(robot, options.namespace):
+        moved |= {topic: prefix + topic for topic in INNER_TOPICS}
+    graph = [replace(process, remappings={**moved, **process.remappings}) for process in graph]
+    return [Process("hardware_bridge", shared, essential=True), *graph]
+
+
+def _onlookers(options: Options, robot: Robot, *, simulated: bool) -> list[Process]:
+    source = _pick(options, "robot", "args")
+    graph = [Process("dynamics", source, remappings=_ALL_JOINTS)]
     if options.record:
         name = f"{robot.kind}-{datetime.now():%Y%m%d-%H%M%S}"
         settings: dict[str, Value] = {
             "bag": options.bag or str(Path("runs", name)),
-            "simulated": True,
+            "simulated": simulated,
         }
         settings |= _pick(options, "stamped_cmd_vel")
-        graph.append(Process("recorder", settings, essential=True))
+        graph.append(Process("recorder", settings, essential=simulated))
     if options.rviz:
-        graph += [Process("markers", source), *_display(robot)]
+        graph += [Process("markers", source), *_display(robot, simulated=simulated)]
     return graph
 
 
@@ -86,7 +122,7 @@ def _pick(options: Options, *names: str) -> dict[str, Value]:
     return {name: getattr(options, name) for name in names}
 
 
-def _display(robot: Robot) -> list[Process]:
+def _display(robot: Robot, *, simulated: bool) -> list[Process]:
     model: dict[str, Value] = {
         "robot_description": description_text(robot),
         "publish_frequency": 50.0,
@@ -94,13 +130,13 @@ def _display(robot: Robot) -> list[Process]:
     return [
         Process(
             "robot_state_publisher",
-            {"use_sim_time": True, **model},
+            {"use_sim_time": simulated, **model},
             package="robot_state_publisher",
             remappings=_INTO_NAMESPACE | _ALL_JOINTS,
         ),
         Process(
             "rviz2",
-            {"use_sim_time": True},
+            {"use_sim_time": simulated},
             package="rviz2",
             remappings=_INTO_NAMESPACE,
             arguments=("-d", str(SHARE / "config" / "rviz" / f"{robot.kind}.rviz")),

@@ -22,7 +22,9 @@ class Options(Settings):
 
     robot: str = Field(description="A built-in name, a .urdf, a .xacro or a robot file.")
     args: str = Field(default="", description="Arguments for xacro, as in 'mass:=2 arms:=false'.")
-    engine: Literal["mujoco", "gazebo"] = Field(default="mujoco", description="mujoco or gazebo.")
+    engine: Literal["mujoco", "gazebo", "hardware"] = Field(
+        default="mujoco", description="mujoco, gazebo, or hardware for the real robot."
+    )
     gui: bool = Field(default=False, description="Open the simulator's own window.")
     rviz: bool = Field(default=False, description="Open rviz2, with the model and markers.")
     record: bool = Field(default=False, description="Record a rosbag2 for poise analyze.")

@@ -23,6 +23,9 @@ except ImportError:  # Early Jazzy releases have only this one, at twice the cos
 _POLL = 0.1
 """How long a node may sleep before it looks for a signal, in s."""
 
+_GARBAGE = 1000
+"""How many new objects may pile up before they are searched for cycles."""
+
 NodeT = TypeVar("NodeT", bound=Node)
 
 
@@ -75,18 +78,33 @@ def spin(_: Node, spinner: Spinner) -> NoReturn:
         spinner.once()
 
 
-def run(create: Callable[[], NodeT], drive: Callable[[NodeT, Spinner], None] = spin) -> int:
+def collect_garbage() -> None:
+    """Do what the collector would have, if it is due. Call this just after a command has left."""
+    if gc.get_count()[0] > _GARBAGE:
+        gc.collect()
+
+
+def run(
+    create: Callable[[], NodeT],
+    drive: Callable[[NodeT, Spinner], None] = spin,
+    *,
+    torque_path: bool = False,
+) -> int:
     """Create a node, let ``drive`` run it, and return the exit status: 0, or 2 for bad input.
 
-    The node's ``destroy_node`` is called while it can still publish.
+    The node's ``destroy_node`` is called while it can still publish. A node in the
+    ``torque_path`` writes no log file, and must call ``collect_garbage`` itself.
     """
     # rclpy's own handlers would close the context before the last command could be sent.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    extra = ["--ros-args", "--disable-external-lib-logs"] if torque_path else []
+    rclpy.init(args=[*sys.argv, *extra], signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = create()
         spinner = Spinner(node)
         try:
             gc.freeze()  # Keeps what was loaded out of every later collection.
+            if torque_path:
+                gc.disable()
             drive(node, spinner)
         finally:
             spinner.close()

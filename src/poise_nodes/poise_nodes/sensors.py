@@ -17,11 +17,13 @@ _IMU_TIMEOUT = SECOND // 10
 class SensorWriter:
     """Publishes readings."""
 
-    def __init__(self, node: Node, robot: Robot) -> None:
+    def __init__(self, node: Node, robot: Robot, prefix: str = "") -> None:
         self._imu, self._joints = Imu(), JointState(name=robot.joint_names)
         self._imu.header.frame_id = robot.imu_link
-        self._imu_publisher = node.create_publisher(Imu, "imu/data", qos.STREAM)
-        self._joint_publisher = node.create_publisher(JointState, "joint_states", qos.STREAM)
+        self._imu_publisher = node.create_publisher(Imu, prefix + "imu/data", qos.STREAM)
+        self._joint_publisher = node.create_publisher(
+            JointState, prefix + "joint_states", qos.STREAM
+        )
 
     def publish(self, sensors: Sensors, time: int) -> None:
         """Send a reading, stamped with a time in ns."""
@@ -53,23 +55,26 @@ class SensorReader:
         *,
         lockstep: bool,
         use_orientation: bool,
+        names: list[str] | None = None,
+        topics: tuple[str, str] = ("joint_states", "imu/data"),
     ) -> None:
-        self._names, self._on_reading = robot.joint_names, on_reading
+        self._names, self._on_reading = names or robot.joint_names, on_reading
+        self._joint_topic, self._imu_topic = topics
         self._lockstep, self._use_orientation = lockstep, use_orientation
         self._heard: dict[str, tuple[float, float]] = {}
         self._complete: list[tuple[float, float]] | None = None
         self._time = 0
         self._imu: Imu | None = None
         self._imu_since: int | None = None
-        node.create_subscription(Imu, "imu/data", self._on_imu, qos.SENSOR)
-        node.create_subscription(JointState, "joint_states", self._on_joints, qos.SENSOR)
+        node.create_subscription(Imu, self._imu_topic, self._on_imu, qos.SENSOR)
+        node.create_subscription(JointState, self._joint_topic, self._on_joints, qos.SENSOR)
 
     def missing(self) -> str:
         """Say what the next reading is waiting for."""
         if self._complete:
-            return "imu/data" + (" with the stamp of joint_states" if self._lockstep else "")
+            return self._imu_topic + (" with the stamp of joint_states" if self._lockstep else "")
         absent = [name for name in self._names if name not in self._heard]
-        return f"joint_states with a position and a velocity for {', '.join(absent)}"
+        return f"{self._joint_topic} with a position and a velocity for {', '.join(absent)}"
 
     def _on_imu(self, message: Imu) -> None:
         self._imu, self._imu_since = message, None

@@ -14,6 +14,7 @@ from poise.description.read import is_yaml
 from poise.description.robot import Robot
 from poise.description.robot_file import robot_file_text
 from poise.errors import PoiseError
+from poise.hardware.topics import ros2_control_text
 
 _UNITS = {"mass": "kg", "wheel_radius": "m", "track": "m"}
 
@@ -28,6 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="FILE",
         help="start a robot file (default robot.yaml); an existing file is never overwritten",
+    )
+    parser.add_argument(
+        "--ros2-control",
+        type=Path,
+        metavar="FILE",
+        help="write the controller manager's YAML that engine:=hardware expects",
     )
 
 
@@ -57,6 +64,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
     if arguments.write:
         _start_robot_file(robot, arguments.write)
         data["written"] = str(arguments.write)
+    if path := arguments.ros2_control:
+        write_new(path, ros2_control_text(robot, robot.settings.hardware.rate or 500.0))
+        data["ros2_control"] = str(path)
 
     def show(console: Console) -> None:
         lines = list(_lines(data))

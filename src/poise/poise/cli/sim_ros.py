@@ -14,11 +14,11 @@ from typing import Any
 from poise.errors import PoiseError
 
 
-def require_nodes() -> None:
+def require_nodes(what: str = "--ros") -> None:
     """Raise ``PoiseError`` unless the ROS packages are at hand."""
     if not all(map(importlib.util.find_spec, ("rclpy", "poise_msgs", "poise_nodes"))):
         raise PoiseError(
-            "--ros needs ROS 2 and poise's built packages. Run `colcon build` and "
+            f"{what} needs ROS 2 and poise's built packages. Run `colcon build` and "
             "`source install/setup.bash`, or start poise with ./run."
         )
 

@@ -1,6 +1,7 @@
 """The robot file's keys about the real robot: its IMU, its wiring and its drivers' topics."""
 
 import math
+import re
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import AfterValidator, Field
@@ -10,7 +11,6 @@ from poise.description.files import Settings
 
 Interface: TypeAlias = Literal["forward_command", "joint_command", "joint_state"]
 Scale: TypeAlias = Annotated[float, Field(ge=1e-9, le=1e9)]
-Topic: TypeAlias = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 
 
 def _radians(angle: float) -> float:
@@ -25,6 +25,13 @@ def _not_zero(scale: float) -> float:
     return scale
 
 
+def _topic(name: str) -> str:
+    if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII):
+        raise ValueError(f"{name!r} is no topic name. Give one such as imu/data_raw")
+    return name
+
+
+Topic: TypeAlias = Annotated[str, AfterValidator(_topic)]
 _Angle: TypeAlias = Annotated[float, AfterValidator(_radians)]
 _Length: TypeAlias = Annotated[float, Field(ge=-10, le=10)]
 

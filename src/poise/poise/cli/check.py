@@ -1,0 +1,102 @@
+"""``poise check``: a guided test of a real robot, in a process of its own that speaks ROS."""
+
+import argparse
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any
+
+from rich.console import Console
+
+from poise.cli.common import Outcome, add_robot, load_robot, positive
+from poise.cli.sim_ros import require_nodes
+from poise.description.read import is_yaml
+from poise.errors import PoiseError
+from poise.hardware import Calibration
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add_robot(parser)
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="the new robot file (default ROBOT_checked.yaml); an existing one is never replaced",
+    )
+    parser.add_argument("--namespace", default="", help="of the drivers' topics")
+    parser.add_argument(
+        "--timeout",
+        type=positive,
+        default=10.0,
+        metavar="S",
+        help="how long to wait for the drivers (default 10)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> Outcome:
+    """Refuse what can be refused before the user has done any work, then guide them."""
+    Calibration(load_robot(arguments))
+    out = _destination(arguments.out, Path(arguments.robot).name.partition(".")[0])
+    if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*/?)?", arguments.namespace, re.ASCII):
+        raise PoiseError(f"{arguments.namespace!r} is no ROS namespace. Give one like my_robot.")
+    require_nodes("poise check")
+    result = _guide(arguments, out)
+
+    def show(console: Console) -> None:
+        console.print()
+        for finding in result["findings"]:
+            if style := {"failed": "red", "warning": "yellow"}.get(finding["verdict"]):
+                console.print(f"{finding['verdict']}: {finding['text']}", style=style)
+        if result["ok"]:
+            console.print(f"The check passed. From now on, use {out} as the robot.")
+        else:
+            console.print(f"The check failed: do not arm the robot. What it did find is in {out}.")
+
+    return Outcome({**result, "written": out}, show, result["ok"])
+
+
+def _destination(out: Path | None, name: str) -> Path:
+    if out is None:
+        stem = re.sub(r"_checked(_\d+)?$", "", name) + "_checked"
+        names = (f"{stem}_{n}.yaml" if n > 1 else f"{stem}.yaml" for n in range(1, 10**6))
+        out = Path(next(name for name in names if not os.path.lexists(name)))
+    if not is_yaml(out):
+        raise PoiseError(f"A robot file is YAML. Name it {out.stem}.yaml.")
+    if os.path.lexists(out):
+        raise PoiseError(f"{out} exists already. Give another name, or remove it.")
+    if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
+        raise PoiseError(f"Can't write in {out.parent.resolve()}. Give another place with --out.")
+    return out
+
+
+def _guide(arguments: argparse.Namespace, out: Path) -> dict[str, Any]:
+    with TemporaryDirectory() as folder, TemporaryFile("w+", errors="replace") as errors:
+        result = Path(folder, "result.json")
+        options = {
+            "robot": arguments.robot,
+            "args": json.dumps(dict(arguments.arg)),
+            "namespace": "/" + arguments.namespace.strip("/"),
+            "timeout": arguments.timeout,
+            "out": out,
+            "result": result,
+        }
+        command = [sys.executable, "-P", "-m", "poise_nodes.hardware.check"]
+        command += [f"--{name}={value}" for name, value in options.items()]
+        variables = os.environ | {"POISE_PARENT_PID": str(os.getpid())}  # So it ends with this.
+        with subprocess.Popen(command, env=variables, stderr=errors) as node:
+            try:
+                node.wait()
+            except KeyboardInterrupt:  # It must be left to take the torque off.
+                node.send_signal(signal.SIGINT)
+                node.wait()
+                raise
+        if not result.exists():
+            errors.seek(0)
+            raise PoiseError(errors.read().strip() or "The check was stopped. Nothing is saved.")
+        return json.loads(result.read_text(encoding="utf-8"))

@@ -1,0 +1,149 @@
+"""From the drivers' signs and units to the URDF's, and back."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from poise.description.hardware_settings import Wiring
+from poise.description.robot import Robot
+from poise.errors import PoiseError
+from poise.signals import Command, Sensors
+
+
+class _Joint(NamedTuple):
+    """A joint's places in the drivers' arrays, and the signed SI sizes of their units."""
+
+    encoder: int
+    motor: int
+    offset: float
+    position: float
+    velocity: float
+    speed: float
+    effort: float
+    most_effort: float
+    most_speed: float
+    closes_own_loop: bool
+
+
+def wiring(robot: Robot, joint: str) -> Wiring:
+    """Return what the robot file says of a joint's driver."""
+    return robot.settings.joints.get(joint) or Wiring()
+
+
+class Calibration:
+    """Applies a robot file's signs, offsets and units. It keeps no state.
+
+    Attributes:
+        encoders: The drivers' names, in the order of a raw reading's arrays.
+        motors: Their names in the order of a raw command's. Unless the robot file renames them
+            or gives an order, both are ``robot.joint_names``, even if some are swapped.
+
+    Raises:
+        PoiseError: If the robot file gives two joints one encoder or one motor.
+    """
+
+    def __init__(self, robot: Robot) -> None:
+        wirings = {name: wiring(robot, name) for name in robot.joint_names}
+        encoders = [given.encoder or name for name, given in wirings.items()]
+        motors = [given.motor or name for name, given in wirings.items()]
+        self.encoders = _in_order(robot, encoders, "encoder")
+        self.motors = _in_order(robot, motors, "motor")
+        if (order := robot.settings.hardware.command_order) is not None:
+            if sorted(order) != sorted(motors):
+                raise PoiseError(
+                    f"hardware.command_order is {list(order)}. Name each of these once: "
+                    f"{', '.join(self.motors)}."
+                )
+            self.motors = list(order)
+        self._joints = []
+        for (name, given), encoder, motor in zip(wirings.items(), encoders, motors, strict=True):
+            motor_sign = -given.sign if given.motor_reversed else given.sign
+            self._joints.append(
+                _Joint(
+                    self.encoders.index(encoder),
+                    self.motors.index(motor),
+                    given.offset,
+                    given.sign * given.position_scale,
+                    given.sign * given.velocity_scale,
+                    motor_sign * given.velocity_scale,
+                    motor_sign * given.torque_constant,
+                    robot.tree.joints[name].effort,
+                    robot.tree.joints[name].velocity,
+                    closes_own_loop=encoder == motor and not given.motor_reversed,
+                )
+            )
+        self._imu = robot.settings.imu
+        self._takes_speed = robot.settings.control.command == "velocity"
+
+    def sensors(self, raw: Sensors) -> Sensors:
+        """Return a reading as ``ControlLoop.step`` takes it.
+
+        The IMU's numbers stay in its own axes, since the robot's model knows how it is mounted.
+        """
+        if not len(raw.position) == len(raw.velocity) == len(self._joints):
+            raise PoiseError(f"Give a position and a velocity for each of {self.encoders}.")
+        imu, position, velocity = self._imu, raw.position, raw.velocity
+        turn, force, (x, y, z) = imu.gyro_scale, imu.accelerometer_scale, imu.gyro_bias
+        gyro = raw.angular_velocity
+        return Sensors(
+            raw.time,
+            [position[joint.encoder] * joint.position + joint.offset for joint in self._joints],
+            [velocity[joint.encoder] * joint.velocity for joint in self._joints],
+            (gyro[0] * turn - x, gyro[1] * turn - y, gyro[2] * turn - z),
+            [value * force for value in raw.linear_acceleration],
+            raw.orientation if imu.use_orientation else None,
+        )
+
+    def command(self, command: Command, sensors: Sensors, *, gains: bool = False) -> Command:
+        """Return a command in the drivers' order, signs and units.
+
+        Args:
+            command: From ``ControlLoop.step``.
+            sensors: The newest result of ``sensors``.
+            gains: Whether the drivers apply ``kp`` and ``kd`` themselves. If not, or if a motor
+                is reversed or swapped against its driver's encoder, their share is worked out
+                here and ``effort`` holds it all. For motors that take only a speed, ``velocity``
+                holds it all.
+        """
+        raw = [[0.0] * 5 for _ in self._joints]
+        rows = (command.position, command.velocity, command.effort, command.kp, command.kd)
+        measured = (sensors.position, sensors.velocity)
+        for joint, position, velocity, effort, kp, kd, q, qd in zip(
+            self._joints, *(row.tolist() for row in rows), *measured, strict=True
+        ):
+            out = raw[joint.motor]
+            if self._takes_speed:  # The speed at which the spring and the damper would cancel.
+                pull = kp * (position - q) / kd if kd else 0.0
+                out[1] = _clip(velocity + _finite(pull), joint.most_speed) / joint.speed
+            elif gains and joint.closes_own_loop:
+                out[0] = (position - joint.offset) / joint.position
+                out[1] = velocity / joint.velocity
+                out[2] = _clip(effort, joint.most_effort) / joint.effort
+                out[3] = kp * joint.position / joint.effort
+                out[4] = kd * joint.velocity / joint.effort
+            else:
+                feedback = _finite(kp * (position - q) + kd * (velocity - qd))
+                out[2] = _clip(effort + feedback, joint.most_effort) / joint.effort
+        return Command(*np.array(raw).T)
+
+
+def _clip(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
+
+
+def _finite(value: float) -> float:
+    return value if math.isfinite(value) else 0.0
+
+
+def _in_order(robot: Robot, names: list[str], part: str) -> list[str]:
+    """Sort the drivers' names so that swapping two of them between joints moves neither."""
+    for name in names:
+        if names.count(name) > 1:
+            sharing = [j for j, used in zip(robot.joint_names, names, strict=True) if used == name]
+            raise PoiseError(
+                f"{' and '.join(sharing)} share the {part} '{name}'. Under 'joints' in the robot "
+                f"file, give each its own '{part}'."
+            )
+    places = {name: place for place, name in enumerate(robot.joint_names)}
+    return sorted(names, key=lambda name: (places.get(name, len(places)), name))

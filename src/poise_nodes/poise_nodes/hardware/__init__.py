@@ -1,0 +1,1 @@
+"""The real robot: its bridge, and the check before it is first armed."""
