@@ -185,6 +185,8 @@ def _controller(robot: Robot, rate: float) -> Controller:
         from poise.control.balance.wheel_legged import WheelLeggedController
 
         return WheelLeggedController(robot, rate)
+    if robot.settings.control.gains:
+        raise PoiseError("A humanoid has no gains that can be saved. Leave out control.gains.")
     from poise.control.whole_body.controller import HumanoidController
 
     return HumanoidController(robot, rate)

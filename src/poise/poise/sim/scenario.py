@@ -148,6 +148,7 @@ class SensorErrors(Settings):
     imu_rotation: Triple = _ZERO
     imu_offset: Triple = _ZERO
     encoder_counts: Positive | None = None
+    encoder_joints: str = "all"
     velocity_noise: NonNegative = 0.0
 
 

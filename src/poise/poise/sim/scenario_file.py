@@ -20,6 +20,12 @@ def built_in_scenarios(robot: Robot) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
+def fault_scenarios(robot: Robot) -> dict[str, Path]:
+    """Return likewise those that any robot on wheels can run, named ``faults/NAME``."""
+    paths = sorted((SHARE / "config" / "scenarios" / "faults").glob("*.yaml"))
+    return {f"faults/{path.stem}": path for path in paths if robot.wheels}
+
+
 def load_scenario(source: ScenarioSource, robot: Robot) -> Scenario:
     """Return a scenario with each expression worked out for a robot.
 
@@ -35,7 +41,7 @@ def load_scenario(source: ScenarioSource, robot: Robot) -> Scenario:
     with relative_to(robot):
         if isinstance(source, Mapping):
             return validate(dict(source), Scenario, "The scenario")
-        built_in = built_in_scenarios(robot)
+        built_in = built_in_scenarios(robot) | fault_scenarios(robot)
         path = built_in.get(str(source), Path(source).expanduser())
         if not path.suffix and not path.is_file():
             raise PoiseError(

@@ -44,6 +44,8 @@ class SensorModel:
         self._deviation = np.repeat([errors.gyro_noise, errors.accelerometer_noise], 3)
         self._noise: list[Array] = []
         self._last: tuple[float, Vector3] | None = None
+        coarse = select_joints(robot, errors.encoder_joints)
+        self._coarse = np.isin(range(len(self._joints)), coarse)
         self._counted: deque[tuple[float, Array]] = deque()
         self._jumps = [fault for fault in scenario.faults if fault.kind == "stamp_jump"]
         self._faults = [
@@ -62,7 +64,8 @@ class SensorModel:
         """Return the reading of the state at a time in s."""
         position, velocity = state.position[self._joints], state.velocity[self._joints]
         if self._errors.encoder_counts:
-            position, velocity = self._count(time, position, self._errors.encoder_counts)
+            counted = self._count(time, position, self._errors.encoder_counts)
+            position, velocity = np.where(self._coarse, counted, (position, velocity))
         if self._errors.velocity_noise:
             velocity = velocity + self._random.normal(0, self._errors.velocity_noise, len(velocity))
         orientation = compose(state.imu_body.orientation, self._mounting)

@@ -1,0 +1,11 @@
+version: 1
+description: The IMU is 10 cm from where the URDF says.
+duration: 6
+goals:
+  - {time: 1, forward: cruise}
+  - {time: 3}
+sensors: {imu_offset: [0.06, 0, 0.08]}
+expect:
+  driving_speed: {of: speed, take: mean, during: [2, 2.8], min: 0.8 * cruise, max: 1.2 * cruise}
+  final_speed: {of: speed, take: rms, during: [5.5, 6], max: 0.15 * cruise}
+  final_wobble: {of: pitch, take: range, during: [5.5, 6], max: 1 * deg}

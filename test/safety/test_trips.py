@@ -1,0 +1,103 @@
+"""Faults that must end in the safe state, with their name."""
+
+import math
+
+import numpy as np
+import pytest
+
+from support.cars import car
+from support.loops import assert_safe, built_in, run_armed
+
+WHEELED = ["balance_car", "wheel_legged"]
+BEGINS = 1.1
+
+
+def broken(robot, kind, of, begins=BEGINS, value=0.0):
+    fault = {"kind": kind, "of": of, "time": begins, "value": value}
+    scenario = {"duration": begins + 1, "start": {"pitch": 0.03}, "faults": [fault]}
+    return run_armed(robot, scenario | {"goals": [{"forward": "cruise" if begins else 0}]})
+
+
+@pytest.mark.parametrize("name", WHEELED)
+@pytest.mark.parametrize(
+    ("kind", "of", "value", "fault", "named"),
+    [
+        ("frozen", "imu", 0, "frozen_imu", "IMU"),
+        ("dead", "imu", 0, "frozen_imu", "IMU"),
+        ("frozen", "gyro", 0, "frozen_imu", "gyro"),
+        ("dead", "gyro", 30, "bad_reading", "gyro"),
+        ("dead", "gyro", math.nan, "bad_reading", "angular_velocity"),
+        ("dead", "accelerometer", 0, "frozen_imu", "accelerometer"),
+        ("frozen", "left_wheel", 0, "frozen_encoder", "left_wheel"),
+        ("dead", "right_wheel", 0, "bad_reading frozen_encoder", "right_wheel"),
+        ("runaway", "right_wheel", -1, "runaway", "right_wheel"),
+        ("runaway", "wheels", 1, "runaway", "wheel"),
+    ],
+)
+def test_it_stops_within_100_ms(name, kind, of, value, fault, named):
+    robot = built_in(name)
+    outcome = broken(robot, kind, of, value=value)
+    assert BEGINS < outcome.time <= BEGINS + 0.1
+    assert outcome.status.fault in fault.split()
+    assert named in outcome.status.message
+    assert_safe(robot, outcome.command)
+
+
+@pytest.mark.parametrize("name", ["weak_car", *WHEELED])
+@pytest.mark.parametrize("kind", ["reversed_motor", "reversed_encoder"])
+@pytest.mark.parametrize("of", ["right_wheel", "wheels"])
+def test_a_reversed_wheel_is_named_before_the_robot_is_down(name, kind, of):
+    robot = car(effort=0.5) if name == "weak_car" else built_in(name)
+    outcome = broken(robot, kind, of, begins=0)
+    assert outcome.status.fault == "reversed"
+    assert outcome.time <= 0.17
+    if kind == "reversed_motor":  # It is evident once the torque is more than friction could be.
+        grip = robot.mass * 9.81 * robot.wheels.radius / 2
+        strong = np.abs(outcome.torques[:, -1]) > 0.3 * min(grip, robot.effort_limits[-1])
+        assert outcome.time <= strong.argmax() / 200 + 0.1
+    assert of == "wheels" or f"'{robot.wheels.right.joint}'" in outcome.status.message
+    assert_safe(robot, outcome.command)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "joint", "begins", "fault", "within"),
+    [
+        ("wheel_legged", "frozen", "left_hip", BEGINS, "frozen_encoder", 0.1),
+        ("wheel_legged", "dead", "right_knee", BEGINS, "frozen_encoder", 0.1),
+        ("wheel_legged", "reversed_motor", "left_knee", 0, "reversed", 0.2),
+        ("wheel_legged", "runaway", "left_knee", BEGINS, "runaway", 0.2),
+        ("humanoid", "frozen", "left_knee", BEGINS, "frozen_encoder", 0.1),
+    ],
+)
+def test_a_faulty_leg_joint_is_named_and_is_not_damped(name, kind, joint, begins, fault, within):
+    robot = built_in(name)
+    outcome = broken(robot, kind, joint, begins)
+    assert outcome.status.fault == fault
+    assert outcome.time <= begins + within
+    assert f"'{joint}'" in outcome.status.message
+    assert_safe(robot, outcome.command, but=[joint])
+
+
+def test_a_humanoid_stops_within_100_ms_of_its_imu_freezing():
+    outcome = broken(built_in("humanoid"), "frozen", "imu", begins=0.3)
+    assert outcome.status.fault == "frozen_imu"
+    assert outcome.time <= 0.4
+
+
+def test_a_coarse_encoder_that_sticks_at_rest_is_named_once_the_car_moves():
+    scenario = {
+        "duration": 3,
+        "sensors": {"encoder_counts": 90},
+        "faults": [{"kind": "frozen", "of": "left_wheel"}],
+        "goals": [{"time": 0.5, "forward": "cruise"}],
+    }
+    assert run_armed(built_in("balance_car"), scenario).status.fault == "frozen_encoder"
+
+
+@pytest.mark.parametrize("name", WHEELED)
+def test_a_long_gap_in_motion_ends_in_the_safe_state(name):
+    robot, gap = built_in(name), {"kind": "gap", "time": 0.3, "duration": 0.4}
+    outcome = run_armed(robot, {"duration": 1, "goals": [{"forward": "cruise"}], "faults": [gap]})
+    assert outcome.status.fault == "gap"
+    assert outcome.time <= 0.71
+    assert_safe(robot, outcome.command)
