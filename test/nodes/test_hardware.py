@@ -1,0 +1,195 @@
+"""``engine:=hardware`` and ``poise check`` over real DDS, against the stand-in robot.
+
+The stand-in runs free, so nothing here asserts how long anything took. The watchdog's timing is
+tested in simulated time in test/hardware, and measured by ``./run bench timing``.
+"""
+
+import json
+import math
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+
+pytest.importorskip("poise_msgs")
+pytestmark = pytest.mark.ros
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray, String
+from std_srvs.srv import Trigger
+
+import poise
+from poise_nodes.graph import node_graph
+from poise_nodes.options import Options
+from support import stand_in_node
+from support.ros import probe
+
+LEFT, RIGHT = "left_wheel_joint", "right_wheel_joint"
+MISWIRED = {
+    "imu_turn": [[1, 0, 0], [0, -1, 0], [0, 0, -1]],
+    "gyro_unit": math.pi / 180,
+    "motors": [1, 0],
+    "reversed_encoders": [1],
+    "reversed_motors": [1],
+}
+CORRECTED = {
+    "imu": {"rpy": [math.pi, 0, 0], "gyro_scale": math.pi / 180},
+    "joints": {LEFT: {"motor": RIGHT}, RIGHT: {"motor": LEFT, "sign": -1}},
+}
+SLOW = {"rate": 200.0, "pace": 0.2}  # So that a busy computer's pauses are short to the robot.
+
+
+def launch(here, folder, patience=1.0, **keys):
+    (path := folder / "robot.yaml").write_text(json.dumps({"urdf": "balance_car", **keys}))
+    options = Options(robot=str(path), engine="hardware", rate=200, namespace=here.namespace)
+    bridge, controller, *_ = node_graph(options)
+    here.start(replace(bridge, parameters={**bridge.parameters, "command_timeout": patience}))
+    here.start(controller)
+
+
+def diagnosis(here, check, words):
+    def matches(message):
+        status = message.status[0]
+        ours = status.name.startswith(here.namespace) and status.name.endswith(f": {check}")
+        return ours and words in status.message
+
+    return here.next(DiagnosticArray, "/diagnostics", matches).status[0]
+
+
+def lasts(here, truths, condition, seconds=0.1):
+    """Wait for a condition on the truth, and require it for some simulated time."""
+    here.until(lambda: truths and condition(truths[-1]))
+    del truths[:-1]
+    here.until(lambda: truths[-1]["time"] > truths[0]["time"] + seconds)
+    assert all(map(condition, truths)), truths
+
+
+def arm(here, truths):
+    assert here.call(Trigger, "arm").success
+    here.until(lambda: truths and truths[-1]["driven"])
+
+
+def test_a_miswired_car_is_armed_balanced_stopped_and_outlives_its_controller(tmp_path):
+    with probe() as here:
+        truths = stand_in_node.start(here, "balance_car", MISWIRED, **SLOW)
+        launch(here, tmp_path, **CORRECTED)
+        assert diagnosis(here, "safety", "Disarmed.").hardware_id == "balance_car"
+        lasts(here, truths, lambda truth: truth["commands"])
+        assert not any(truth["driven"] or truth["driven_until"] for truth in truths)
+
+        here.publish("stand_in/told", String(data="ready"))
+        arm(here, truths)
+        here.publish("stand_in/told", String(data="let go"))
+        lasts(here, truths, lambda truth: truth["tilt"] < 0.1, seconds=1.2)
+        assert diagnosis(here, "safety", "Armed.").level != DiagnosticStatus.ERROR
+
+        controller = here.processes.children.pop("balance_controller")
+        assert truths[-1]["driven"]
+        controller.kill()
+        controller.wait()
+        lasts(here, truths, lambda truth: not truth["driven"])
+        diagnosis(here, "drivers", "no controller answers")
+
+
+def test_the_emergency_stop_is_latched_and_the_bridge_leaves_no_torque(tmp_path):
+    """The drivers have poise's own topic names here, and stamp nothing."""
+    topics = ("joint_states", "imu/data", "joint_command")
+    keys = dict(zip(("joint_states_topic", "imu_topic", "command_topic"), topics, strict=True))
+    with probe() as here:
+        options = {"interface": "joint_state", "topics": topics, "stamped": False}
+        truths = stand_in_node.start(here, "balance_car", **options)
+        launch(here, tmp_path, hardware={"interface": "joint_state", **keys})
+        assert here.call(Trigger, "emergency_stop").success
+        assert diagnosis(here, "safety", "Emergency stop").level == DiagnosticStatus.ERROR
+        here.call(Trigger, "disarm")
+        assert not here.call(Trigger, "arm").success
+        lasts(here, truths, lambda truth: truth["commands"] and not truth["driven_until"])
+        assert here.call(Trigger, "release_stop").message == "disarmed"
+
+        here.until(lambda: here.call(Trigger, "arm") and truths[-1]["driven"])
+        bridge = here.processes.children["hardware_bridge"]
+        bridge.terminate()
+        assert bridge.wait(30) == 0
+        lasts(here, truths, lambda truth: not truth["driven"])
+
+
+def test_legs_get_nothing_before_arming_and_a_rival_publisher_cuts_the_torque(tmp_path):
+    with probe() as here:
+        truths = stand_in_node.start(here, "wheel_legged", interface="joint_command", **SLOW)
+        launch(here, tmp_path, urdf="wheel_legged", hardware={"interface": "joint_command"})
+        diagnosis(here, "drivers", "too slowly")
+        assert not any(truth["driven"] or truth["driven_until"] for truth in truths)
+        arm(here, truths)
+        here.call(Trigger, "emergency_stop")
+        lasts(here, truths, lambda truth: truth["driven"])  # The legs are damped.
+        here.node.create_publisher(JointState, "joint_states", 1)
+        assert diagnosis(here, "drivers", "another node").level == DiagnosticStatus.ERROR
+        lasts(here, truths, lambda truth: not truth["driven"])
+
+
+@contextmanager
+def poise_check(here, folder, *words):
+    command = [sys.executable, "-m", "poise", "check", "balance_car", "--json", *words]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*command, "--namespace", here.namespace], cwd=folder, **pipes) as check:
+        try:
+            yield check
+        finally:
+            check.kill()
+
+
+def test_poise_check_from_a_terminal_writes_a_new_robot_file(tmp_path):
+    (taken := tmp_path / "balance_car_checked.yaml").write_text("mine")
+    with probe() as here:
+        truths = stand_in_node.start(here, "balance_car", MISWIRED, rate=100.0, lifted=True)
+        here.publish("stand_in/told", String(data="ready"))
+        with (
+            here.listening(String, "stand_in/answer") as answers,
+            poise_check(here, tmp_path, "--timeout", "60") as check,
+        ):
+            os.set_blocking(check.stderr.fileno(), False)
+            shown, retries = [b""], iter("yyy")
+
+            def converse():
+                *lines, shown[-1] = (shown[-1] + (check.stderr.read() or b"")).split(b"\n")
+                for line in map(bytes.decode, lines):
+                    print(line)
+                    if line.startswith("Fix the robot"):
+                        assert not truths[-1]["driven_until"]
+                    if line.startswith("Try that again"):
+                        answers.append(String(data=next(retries, "n")))
+                    else:
+                        here.publish("stand_in/told", String(data=line))
+                while answers:
+                    os.write(check.stdin.fileno(), answers.pop().data.encode() + b"\r\n")
+                return check.poll() is not None
+
+            here.until(converse)
+            result = json.loads(check.stdout.read())
+        lasts(here, truths, lambda truth: truth["driven_until"] and not truth["driven"])
+
+    failures = [found["text"] for found in result["findings"] if found["verdict"] == "failed"]
+    assert all(" ms" in text for text in failures)  # A busy computer may really be too slow.
+    assert check.returncode == bool(failures)
+    assert taken.read_text() == "mine"
+    settings = poise.load(tmp_path / result["written"]).settings
+    assert settings.imu.rpy == pytest.approx((math.pi, 0, 0), abs=1e-5)
+    assert settings.imu.gyro_scale == pytest.approx(math.pi / 180)
+    joints = settings.model_dump(exclude_defaults=True)["joints"]
+    assert joints == CORRECTED["joints"]
+
+
+def test_poise_check_keeps_off_motors_that_another_node_commands(tmp_path):
+    with probe() as here:
+        truths = stand_in_node.start(here, "balance_car", rate=50.0, lifted=True)
+        here.node.create_publisher(Float64MultiArray, "poise_controller/commands", 1)
+        here.until(lambda: truths)
+        with poise_check(here, tmp_path, "--timeout", "3") as check:
+            here.until(lambda: check.poll() is not None)
+            assert check.returncode == 2
+            assert "Another node also commands" in json.loads(check.stdout.read())["error"]
+        assert not truths[-1]["commands"] and not list(tmp_path.iterdir())
