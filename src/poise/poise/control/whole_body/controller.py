@@ -1,4 +1,4 @@
-"""A humanoid's controller: estimate, plan the steps, solve the whole-body QP, command the joints."""
+"""A humanoid's controller: estimate, plan the steps, solve the QP, command the joints."""
 
 import dataclasses
 import math
@@ -42,7 +42,11 @@ class _Design:
         tree = dataclasses.replace(robot.tree, links=links)
         names = [""] * 6 + robot.joint_names
         legs = np.array([np.isin(names, foot.joints) for foot in self.humanoid.feet], dtype=float)
-        self.followers = [name for name in tree.movable if tree.joints[name].mimic]
+        self.followers = [
+            (name, 7 + robot.joint_names.index(mimic.leader), mimic)
+            for name in tree.movable
+            if (mimic := tree.joints[name].mimic)
+        ]
         self.stance = np.array([robot.stance.joint_positions[name] for name in robot.joint_names])
         self.gait = scaled_gait(robot, self.humanoid)
         self.reach = LegReach(robot, self.humanoid)
@@ -183,13 +187,9 @@ class HumanoidController:
 
     def passive_positions(self) -> Mapping[str, float]:
         """Return where the mimic joints stand."""
-        robot = self._design.robot
         return {
-            name: mimic.multiplier
-            * self._estimator.q.item(7 + robot.joint_names.index(mimic.leader))
-            + mimic.offset
-            for name in self._design.followers
-            if (mimic := robot.tree.joints[name].mimic)
+            name: mimic.multiplier * self._estimator.q.item(leader) + mimic.offset
+            for name, leader, mimic in self._design.followers
         }
 
     def _upright(self) -> float:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pinocchio as pin
 
-from poise.arrays import GRAVITY, Array
+from poise.arrays import GRAVITY, Array, quaternion_of
 from poise.control.whole_body.loads import FootLoads
 from poise.control.whole_body.qp import Kinematics
 from poise.control.whole_body.state import BodyState, clip
@@ -79,7 +79,8 @@ class Estimator:
             self._restart(sensors, up)
         imu.predict(sensors.angular_velocity, sensors.linear_acceleration, 0.0 if restart else dt)
         self.rotation = rotation = imu.rotation.dot(root_from_imu.T)
-        q[3:7] = pin.Quaternion(rotation).normalized().coeffs()
+        q[3:7] = quaternion_of(rotation)
+        q[3:7] /= math.hypot(*q[3:7].tolist())
         v[3:6] = root_from_imu.dot(imu.rates) - imu_rates
 
         # With the root at rest at the origin, every result is relative to the root.
@@ -120,7 +121,7 @@ class Estimator:
         return up is not None and bool(self._imu.rotation[2] @ up < _LOST_TILT)
 
     def _restart(self, sensors: Sensors, up: Array | None) -> None:
-        """Level the attitude by the IMU or, if that is not at rest, by taking the soles as level."""
+        """Level the attitude by the IMU or, unless that is at rest, by the soles."""
         left, right, root_from_imu = self.senses.kinematics.rotations
         if up is None and (up := _gravity(sensors)) is None:
             up = (left[:, 2] + right[:, 2]) @ root_from_imu

@@ -72,10 +72,9 @@ def scaled_gait(robot: Robot, humanoid: Humanoid) -> Gait:
     swing_time = chosen.swing_time or max(_SWING / frequency, min(1.3 / knee.velocity, 0.8))
     transfer_time = chosen.transfer_time or _TRANSFER / frequency
     period = swing_time + transfer_time
-    swing_room = min(
-        0.45 * hip.velocity * swing_time, 0.12 * hip.effort / _leg_inertia(robot, foot.hip) * swing_time**2
-    )  # fmt: skip
-    stride = length * min(0.85, swing_room)
+    hip_acceleration = hip.effort / _leg_inertia(robot, foot.hip)
+    sweep = min(0.85, 0.45 * hip.velocity * swing_time, 0.12 * hip_acceleration * swing_time**2)
+    stride = length * sweep
     max_forward = limits.max_speed or stride / (2 * period)
     turn_per_step = min(0.3, 0.3 * _yaw_speed(robot, humanoid) * swing_time)
     if not foot.has_ankle_roll and not chosen.step_width:

@@ -47,7 +47,7 @@ class JointGains:
 
 
 def _least_inertias(robot: Robot, kinematics: Kinematics, in_leg: Array) -> Array:
-    """Return a diagonal inertia that the true one exceeds in every direction, over many postures."""
+    """Return a diagonal inertia that the true one exceeds in every direction and posture."""
     joints = [robot.tree.joints[name] for name in robot.joint_names]
     stance = np.array([robot.stance.joint_positions[name] for name in robot.joint_names])
     spread = np.where(in_leg, 0.7, 2.0)

@@ -15,7 +15,7 @@ def feasible(goal: Goal, humanoid: Humanoid) -> tuple[Goal, str]:
     if goal.lift_foot and not (foot.has_ankle_roll and foot.half_width > 0):
         return (
             dataclasses.replace(goal, lift_foot=None),
-            "The robot can't stand on one foot: it takes a sole with width, and an ankle that rolls.",
+            "Standing on one foot takes a sole with width, and an ankle that rolls.",
         )
     if goal.turn and not foot.has_yaw:
         return goal, "The legs have no yaw joint, so the robot can't turn."

@@ -10,13 +10,15 @@ from poise.control.whole_body.pace import Pace
 from poise.control.whole_body.state import OUTWARD, SIDES, BodyState, clip, shorten
 from poise.control.whole_body.support import SoleArea, split
 from poise.control.whole_body.swing import Swing
+from poise.control.whole_body.which_foot import beyond, catching_foot, first_foot, is_untidy
 from poise.signals import Goal
 
 Phase = Literal["stand", "transfer", "swing", "one_foot"]
 
 _GAIN = 3.0  # The pressure moves this far for each metre of capture-point error.
 _RESTING_LOAD = 0.015  # Keeps an unloaded foot on the ground.
-_TIDYING_STEPS = 4
+_TIDYING_STEPS = 4  # The most that it takes to bring its feet side by side.
+_OVER_THE_EDGE = 0.006  # In leg lengths: a capture point this far off the soles needs a step.
 # Times, in time constants of the pendulum.
 _UNLOADING, _SMOOTHING, _FIRST_TRANSFER, _COMMITTED = 0.12, 0.03, 2.2, 0.2
 
@@ -62,8 +64,10 @@ class Walker:
         self.pace.update(goal, self._body.heading, dt)
         self._elapsed += dt
         self._since_touchdown += dt
-        if self.swing is None:
-            (self._stand if self.phase == "stand" else self._transfer)(goal, dt)
+        if self.phase == "stand":
+            self._stand(goal, dt)
+        elif self.swing is None:
+            self._transfer(dt)
         elif self.phase == "swing":
             self._swing(self.swing, dt)
         else:
@@ -84,16 +88,16 @@ class Walker:
         self._press(planned, gait.whole_sole, _RESTING_LOAD, 1 - _RESTING_LOAD, dt)
 
         calm = abs(self.capture - body.middle - target) < 0.015 * gait.leg_length
-        if abs(self._outside()) > 0.006 * gait.leg_length:
+        if abs(self._outside()) > _OVER_THE_EDGE * gait.leg_length:
             self._catch()
-        elif self.pace.wanted or (self._tidying and calm and not shift and self._is_untidy()):
+        elif self.pace.wanted or (self._tidying and calm and not shift and is_untidy(body, gait)):
             self._tidying = max(self._tidying - 1, 0)
-            self._begin_transfer(self._first_foot(), 0.8, _FIRST_TRANSFER / frequency)
+            self._begin_transfer(first_foot(body, self.pace), 0.8, _FIRST_TRANSFER / frequency)
         elif lifted is not None and calm and abs(self._held - target) < 0.003 * gait.leg_length:
             self.step = Footstep(self.pace, lifted, body.feet[1 - lifted].heading, frequency)
             self._lift("one_foot", 4 / frequency, 1.5 * gait.step_height)
 
-    def _transfer(self, goal: Goal, dt: float) -> None:
+    def _transfer(self, dt: float) -> None:
         body, gait, frequency, side = self._body, self.gait, self._frequency, self.step.side
         trailing, stance = body.feet[side], body.feet[1 - side]
         inset = 1j * OUTWARD[side] * gait.inset * stance.heading
@@ -118,7 +122,8 @@ class Walker:
         excess = lag - clip(lag, -0.5, 0.5)
         self.time_left -= dt if self._hurried else dt * clip(1 - excess, 0.25, 3.0)
         if self.time_left <= 0.0:
-            if not self._hurried and self._catching_foot() != side and self._is_past(1 - side):
+            toppling = not self._hurried and beyond(body, gait, self.capture, 1 - side) > 0.0
+            if toppling and catching_foot(body, gait, self.capture) != side:
                 self._catch()
             else:
                 self._lift("swing", gait.swing_time, gait.step_height)
@@ -126,10 +131,9 @@ class Walker:
             self._catch()
 
     def _swing(self, swing: Swing, dt: float) -> None:
-        gait, step, frequency = self.gait, self.step, self._frequency
-        foot, stance = self._body.feet[step.side], self._body.feet[1 - step.side]
+        body, gait, step, frequency = self._body, self.gait, self.step, self._frequency
+        foot, stance = body.feet[step.side], body.feet[1 - step.side]
         # Rising or sinking beside the foot is momentum about it too.
-        body = self._body
         self.capture -= (body.com - stance.place) * body.climb / (body.length * frequency)
         capture = (self.capture - stance.place) / stance.heading - 1j * stance.edge
         self.time_left = max(self.time_left - dt, 0.0)
@@ -158,7 +162,7 @@ class Walker:
             self.time_left = max(self.time_left - dt, 0.0)
             self._advance(swing, dt)
         capture = (self.capture - stance.place) / stance.heading
-        if abs(capture - gait.whole_sole.nearest(capture)) > 0.006 * gait.leg_length:
+        if abs(capture - gait.whole_sole.nearest(capture)) > _OVER_THE_EDGE * gait.leg_length:
             self.phase, self.time_left = "swing", gait.quickest_swing
             self._elapsed = gait.swing_time - self.time_left
         elif self._has_landed(swing, foot.load):
@@ -201,45 +205,8 @@ class Walker:
         """Return how far the capture point is outside the area that the feet can press on."""
         return split(self._body, self.gait.whole_sole, self.capture)[2]
 
-    def _is_past(self, side: int) -> bool:
-        return self._beyond(side) > 0.0
-
-    def _beyond(self, side: int) -> float:
-        """Return how far the capture point is beyond a foot's outer edge, in m."""
-        foot = self._body.feet[side]
-        across = OUTWARD[side] * ((self.capture - foot.place) / foot.heading).imag
-        return across - self.gait.whole_sole.half_width
-
-    def _catching_foot(self) -> int:
-        """Return the foot to step with, to catch a fall. The legs never cross."""
-        body, gait = self._body, self.gait
-        width = ((body.feet[0].place - body.feet[1].place) / body.heading).imag
-        growth = math.exp(self._frequency * gait.quickest_swing + _UNLOADING)
-        for side in (0, 1):
-            if (beyond := self._beyond(side)) > 0.0:
-                # From a wide stance, it pays to bring the other foot in before stepping out.
-                in_reach = (beyond + width) * growth < 0.8 * gait.widest
-                return (
-                    side if in_reach or beyond * growth + gait.width > beyond + width else 1 - side
-                )
-        left, right = (abs(self.capture - foot.place) for foot in body.feet)
-        return int(right > left)
-
-    def _first_foot(self) -> int:
-        """Return the foot that sets off: the one on the side to go to, else the one behind."""
-        body, pace = self._body, self.pace
-        stagger = ((body.feet[0].place - body.feet[1].place) / body.heading).real
-        lead = pace.velocity.imag + 0.3 * pace.turn * self.gait.leg_length
-        return int(lead < 0 if abs(lead) > 0.3 * abs(pace.velocity.real) else stagger > 0)
-
-    def _is_untidy(self) -> bool:
-        left, right = self._body.feet
-        astray = (left.place - right.place) / self._body.heading - 1j * self.gait.width
-        splay = cmath.phase(left.heading / right.heading)
-        return abs(astray) > 0.07 * self.gait.leg_length or abs(splay) > 0.15
-
     def _catch(self) -> None:
-        side = self._catching_foot()
+        side = catching_foot(self._body, self.gait, self.capture)
         share = abs(side - self.left_share)
         self._begin_transfer(side, share, max(share, 0.1) * _UNLOADING / self._frequency)
         self._hurried, self._tidying = True, _TIDYING_STEPS
@@ -271,8 +238,8 @@ class Walker:
         self._since_touchdown = 0.0
         if self.pace.wanted:
             self._tidying = _TIDYING_STEPS
-        on_course = abs(1 - side - split(self._body, gait.whole_sole, self.capture)[0]) < 0.35
-        if on_course and self._tidying and not self.pace.wanted and self._is_untidy():
+        on_new_foot = abs(1 - side - split(self._body, gait.whole_sole, self.capture)[0]) < 0.35
+        if on_new_foot and self._tidying and not self.pace.wanted and is_untidy(self._body, gait):
             self._tidying -= 1
             self._begin_transfer(1 - side, 1.0, gait.transfer_time)
         elif self.pace.wanted or abs(split(self._body, gait.inner_sole, self.capture)[2]) > 1e-3:

@@ -1,5 +1,6 @@
 """Tell which way a humanoid faces and name its parts."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -98,14 +99,16 @@ def _unit(vector: Array) -> Array:
 def _vertical(
     tree: Tree, poses: Mapping[str, Array], legs: tuple[Limb, Limb], across: Array
 ) -> Array:
-    """Return the direction from feet to hips, made exact by a link's axis that lies near it."""
+    """Return the direction from feet to hips, made exact by a link's or joint's axis near it."""
     rise = legs[0].origins[0] - legs[0].origins[-1] + legs[1].origins[0] - legs[1].origins[-1]
     up = _unit(rise - (rise @ across) * across)
-    links = (tree.root, legs[0].body, legs[0].joints[-1].child)
-    axes = [sign * axis for link in links for axis in poses[link][:3, :3].T for sign in (1, -1)]
-    nearest = max(axes, key=lambda axis: round(axis @ up, 4))
-    if nearest @ up > np.cos(np.radians(20)):
-        return _unit(nearest - (nearest @ across) * across)
+    others = [*poses[legs[0].body][:3, :3].T, *poses[legs[0].joints[-1].child][:3, :3].T]
+    others += [*legs[0].axes, *np.cross(across, legs[0].axes)]
+    for candidates in (poses[tree.root][:3, :3].T, others):
+        square = [axis for axis in candidates if abs(axis @ across) < 0.02]
+        nearest = max(square, key=lambda axis: abs(axis @ up), default=across)
+        if abs(nearest @ up) > np.cos(np.radians(20)):
+            return _unit(nearest - (nearest @ across) * across) * np.sign(nearest @ up)
     return up
 
 
@@ -251,8 +254,9 @@ def _hand(tree: Tree, poses: Mapping[str, Array], arm: Limb) -> Hand:
     point = masses @ centres / masses.sum()
     segments = np.linalg.norm(np.diff(arm.origins, axis=0), axis=1)
     if len(arm.joints) < 6 and segments[-1] > 0.5 * segments.sum():
-        ends = [poses[part.name][:3, 3] for part in parts] + [2 * point - wrist]
-        point = max(ends, key=lambda end: float(np.linalg.norm(end - wrist)))
+        ends = [poses[part.name][:3, 3] for part in parts]
+        end = max(ends, key=lambda end: math.dist(end, wrist))
+        point = end if math.dist(end, wrist) > math.dist(point, wrist) else 2 * point - wrist
     in_link = np.linalg.solve(poses[link], [*point, 1.0])[:3]
     bones = np.linalg.norm(arm.origins[1:, None] - [arm.origins[1], point], axis=2)
     names = tuple(joint.name for joint in arm.joints)

@@ -6,7 +6,7 @@ import numpy as np
 import pinocchio as pin
 from scipy.optimize import least_squares
 
-from poise.arrays import Array
+from poise.arrays import Array, quaternion_of
 from poise.description.humanoid.parts import Foot, Hand
 from poise.description.pinocchio_model import build_model
 from poise.description.robot import Stance
@@ -27,7 +27,7 @@ class StanceSolver:
         self._model = build_model(tree, floating=True)
         self._data = self._model.createData()
         self._q = pin.neutral(self._model)
-        self._q[3:7] = pin.Quaternion(root_from_body.T.copy()).coeffs()
+        self._q[3:7] = quaternion_of(root_from_body.T)
         self._leg_length = min(foot.leg_length for foot in feet)
         self._followers = [tree.joints[name] for name in tree.movable if tree.joints[name].mimic]
         self._positions = {name: float(np.clip(0, *self._span(name))) for name in tree.movable}
