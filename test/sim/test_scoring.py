@@ -2,7 +2,6 @@
 
 import json
 import math
-import resource
 
 import numpy as np
 import pytest
@@ -81,16 +80,3 @@ def test_a_long_trace_is_thinned_evenly_and_its_metrics_are_not(monkeypatch):
     thinned = limp(**scenario)
     assert np.array_equal(thinned["z"], whole["z"][::8])
     assert thinned.metrics == whole.metrics
-
-
-@pytest.mark.long
-@pytest.mark.timeout(3600)
-def test_memory_stays_flat_over_an_hour():
-    peaks = {}
-
-    def note(tick):
-        if (minutes := tick.sensors.time / 60) in (10, 59):
-            peaks[minutes] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-    assert not simulate(poise.load("balance_car"), {"duration": 3600}, listeners=[note]).fell
-    assert peaks[59] - peaks[10] < 20

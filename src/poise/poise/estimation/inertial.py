@@ -12,10 +12,9 @@ the only singularity is lying on a side. The heading frame has x along it and z 
 import math
 from collections.abc import Sequence
 
-import numpy as np
 import pinocchio as pin
 
-from poise.arrays import GRAVITY, Array, Vector3
+from poise.arrays import GRAVITY, Array, Vector3, quaternion_of
 from poise.description.robot import Robot
 from poise.signals import BaseState, Sensors
 
@@ -160,7 +159,7 @@ class InertialFilter:
         body = heading @ tilt
         return BaseState(
             position=body @ root + (self.x, self.y, height),
-            orientation=np.array(pin.Quaternion(body @ self._root_from_body.T).coeffs()),
+            orientation=quaternion_of(body @ self._root_from_body.T),
             linear_velocity=self._root_from_body @ velocity,
             angular_velocity=self._root_from_body @ self.rates,
         )

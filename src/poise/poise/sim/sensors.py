@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 import pinocchio as pin
 
-from poise.arrays import GRAVITY, Array, Vector3
+from poise.arrays import GRAVITY, Array, Vector3, quaternion_of
 from poise.description.robot import Robot
 from poise.signals import Sensors
 from poise.sim.bodies import Bodies
@@ -37,7 +37,7 @@ class SensorModel:
         offset = root_from_carrier.T @ robot.root_from_body @ errors.imu_offset
         self._place = (pose[:3, 3] + offset).tolist()
         mounting = pose[:3, :3] @ pin.rpy.rpyToMatrix(*errors.imu_rotation)
-        self._mounting = pin.Quaternion(mounting).coeffs().tolist()
+        self._mounting = quaternion_of(mounting).tolist()
         self._unmounting = inverse(self._mounting)
         self._scale = np.repeat([errors.gyro_scale, errors.accelerometer_scale], 3)
         self._bias = np.array([*errors.gyro_bias, *errors.accelerometer_bias])

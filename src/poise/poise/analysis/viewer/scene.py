@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
-import pinocchio as pin
 import viser
 
 from poise.analysis.meshes import coarsened, parts_of
 from poise.analysis.postures import com_height
-from poise.arrays import Array
+from poise.arrays import Array, quaternion_of
 from poise.description.robot import Robot
 from poise.ticks import Truth
 
@@ -21,7 +20,7 @@ _FACES = 20_000
 
 
 def _place(node: viser.SceneNodeHandle, pose: Array) -> None:
-    node.wxyz = np.roll(pin.Quaternion(np.ascontiguousarray(pose[:3, :3])).coeffs(), 1)
+    node.wxyz = np.roll(quaternion_of(pose[:3, :3]), 1)
     node.position = pose[:3, 3]
 
 
