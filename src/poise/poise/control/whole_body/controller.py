@@ -155,7 +155,10 @@ class HumanoidController:
             if not reach.update(arm, point, estimator, frequency, dt):
                 self.message = "A hand's target is beyond its reach."
 
-        np.multiply(design.gains.friction, -self._impedance.velocity, out=tasks.qp.known_force[6:])
+        known = tasks.qp.known_force
+        extra_weight = self._height.extra_weight * design.robot.mass * GRAVITY
+        np.multiply(design.senses.kinematics.com_jacobian[2, :6], -extra_weight, out=known[:6])
+        np.multiply(design.gains.friction, -self._impedance.velocity, out=known[6:])
         solution = tasks.qp.solve(estimator.q, estimator.v)
         self.message = solution.message or self.message
         self._sent = self._impedance.command(

@@ -47,7 +47,7 @@ class Swing:
         # A cubic from rest to the landing speed, plus an arch that starts without a jolt.
         c2, c3 = 3 * rise + self._landing, -2 * rise - self._landing
         u, du = max(s * (1 - s), 0.0), 1 - 2 * s
-        arch = 32 * self._clearance * math.sqrt(u)
+        arch = 32 * max(self._clearance - self._landing / 8, 0.0) * math.sqrt(u)
         self.height = self._first_height + s * s * (c2 + s * c3) + arch * u * u
         self.climb = rate * (s * (2 * c2 + 3 * s * c3) + 2.5 * arch * u * du)
         self.lift = rate * rate * (2 * c2 + 6 * s * c3 + arch * (3.75 * du * du - 5 * u))
