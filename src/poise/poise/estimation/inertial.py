@@ -7,6 +7,8 @@ loop corrects tilt and gyro bias by it. So speeding up or circling leaves the ti
 
 Attitude is yaw, then roll, then pitch. The heading is then square to the axle at any pitch, and
 the only singularity is lying on a side. The heading frame has x along it and z up.
+
+The wheel-legged step compiles ``integrate`` and ``translate``: see ``poise.control.packing``.
 """
 
 import math
@@ -17,6 +19,8 @@ import pinocchio as pin
 from poise.arrays import GRAVITY, Array, Vector3, quaternion_of
 from poise.description.robot import Robot
 from poise.signals import BaseState, Sensors
+
+_Vector = Array | Sequence[float]
 
 TILT_GAIN = 0.6  # rad/s, once settled.
 MOST_BIAS = 0.1  # rad/s
@@ -64,9 +68,21 @@ class InertialFilter:
 
         While not ``balancing`` the robot may be in someone's hands, so tilt is relearnt quickly.
         """
-        x, y, z = self._in_body(sensors.angular_velocity)
+        fused = () if sensors.orientation is None else sensors.orientation
+        self.integrate(sensors.angular_velocity, sensors.linear_acceleration, fused, dt, balancing)
+
+    def integrate(
+        self,
+        gyro: _Vector,
+        accelerometer: _Vector,
+        orientation: _Vector,
+        dt: float,
+        balancing: bool,
+    ) -> None:
+        """The same for the bare readings. The orientation is empty if the IMU fuses none."""
+        x, y, z = self._in_body(gyro)
         x, y, z = self.rates = (x - self.bias[0], y - self.bias[1], z - self.bias[2])
-        force = self._in_body(sensors.linear_acceleration)
+        force = self._in_body(accelerometer)
         before = self.roll_rate, self.pitch_rate, self.turn
         sin, cos = math.sin(self.pitch), math.cos(self.pitch)
         self.roll_rate = x * cos + z * sin
@@ -83,9 +99,9 @@ class InertialFilter:
             self.roll = math.copysign(math.pi, self.roll) - self.roll
             self.pitch, self.yaw = self.pitch + math.pi, self.yaw + math.pi
         self.pitch = math.remainder(self.pitch, math.tau)
-        self._fused = sensors.orientation is not None
-        if sensors.orientation is not None:
-            self._take_tilt(sensors.orientation)
+        self._fused = len(orientation) > 0
+        if self._fused:
+            self._take_tilt(orientation)
         elif not balancing:
             self._age = min(self._age, 1.0)
             self._recover(force, dt)

@@ -6,7 +6,6 @@ state, the forward and yaw accelerations that are asked for, and then the inputs
 their way to the motors, oldest first.
 """
 
-from bisect import bisect
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -74,7 +73,7 @@ class Figures(NamedTuple):
     most_swing: float
 
 
-_FIGURES = len(Figures._fields)
+FIGURES = len(Figures._fields)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,16 +96,24 @@ class Schedule:
 
     def at(self, left: float, right: float) -> tuple[Figures, Array]:
         """Return the figures and the gain, shape (4, 12 + 4 delay_steps), at lengths in m."""
-        (i, a), (j, b) = self._cell(left), self._cell(right)
-        weights = np.array(((1 - a) * (1 - b), (1 - a) * b, a * (1 - b), a * b))
-        row = weights.dot(self.table[i : i + 2, j : j + 2].reshape(4, -1))
-        return Figures._make(row[:_FIGURES].tolist()), row[_FIGURES:].reshape(4, -1)
+        row = np.empty(self.table.shape[2])
+        self.blend(left, right, row)
+        return Figures._make(row[:FIGURES].tolist()), row[FIGURES:].reshape(4, -1)
+
+    def blend(self, left: float, right: float, row: Array) -> None:
+        """Write the table's row for these lengths into the start of ``row``."""
+        (i, a), (j, b), table = self._cell(left), self._cell(right), self.table
+        for k in range(table.shape[2]):
+            shorter = (1 - b) * table[i, j, k] + b * table[i, j + 1, k]
+            longer = (1 - b) * table[i + 1, j, k] + b * table[i + 1, j + 1, k]
+            row[k] = (1 - a) * shorter + a * longer
 
     def _cell(self, length: float) -> tuple[int, float]:
-        lengths = self.lengths
-        index = bisect(lengths, length, 1, len(lengths) - 1) - 1
+        lengths, index = self.lengths, 0
+        while index < len(lengths) - 2 and length >= lengths[index + 1]:
+            index += 1
         share = (length - lengths[index]) / (lengths[index + 1] - lengths[index])
-        return index, 0.0 if share < 0 else 1.0 if share > 1 else share
+        return index, min(max(share, 0.0), 1.0)
 
 
 def boldness_of(robot: Robot, rate: float, model: str | None = None) -> float:

@@ -1,25 +1,17 @@
 """The leg length that is asked for: the goal's, within its limits, or that of a jump."""
 
 import math
-from enum import IntEnum
 
 from poise.arrays import GRAVITY
 from poise.control.balance.car_reference import clip
 from poise.control.balance.wheel_legged.tuning import BALLISTIC_SHARE, Tuning
-from poise.signals import Goal
 
 _SETTLE_TIME = 0.25  # s at the bottom of the crouch.
 _LOOK_AHEAD = 0.008  # s by which the thrust ends early, since commands are late.
 _LONGEST_THRUST = 0.6  # s
 
-
-class Phase(IntEnum):
-    """Of a jump."""
-
-    NONE = 0
-    CROUCH = 1
-    THRUST = 2
-    TUCK = 3
+NO_JUMP, CROUCH, THRUST, TUCK = range(4)
+"""The phases of a jump."""
 
 
 class Height:
@@ -27,68 +19,56 @@ class Height:
 
     Attributes:
         length, rate, acceleration: Of the mean of both legs, in m, m/s and m/s².
-        message: What could not be done as asked.
+        phase: Of the jump.
+        limited: Whether the goal is out of the legs' reach.
+        refused: The clearance in m of a jump that is asked for and is too high, else zero.
     """
 
-    def __init__(self, length: float) -> None:
+    def __init__(self) -> None:
+        self.start(0.0)
+
+    def start(self, length: float) -> None:
+        """Go on from a length in m."""
         self.length, self.rate, self.acceleration = length, 0.0, 0.0
-        self.phase = Phase.NONE
-        self.message = self._refusal = ""
+        self.phase, self.limited, self.refused = NO_JUMP, False, 0.0
         self._asked = math.inf  # A jump that was asked for before arming is not made.
         self._clearance = self._time = 0.0
 
     def advance(
-        self, goal: Goal, tuning: Tuning, length: float, rate: float, dt: float, *, steady: bool
+        self, wanted: float, tuning: Tuning, measured: tuple[float, float], steady: bool, dt: float
     ) -> None:
         """Move on by ``dt`` s.
 
         Args:
-            goal: Its height and jump.
+            wanted: The goal's height in m.
             tuning: The limits.
-            length: The legs' mean, as measured, in m.
-            rate: Of that length, in m/s.
-            dt: In s.
+            measured: The legs' mean length in m, and its rate in m/s.
             steady: Whether the robot is balanced on both wheels, so that it may jump.
+            dt: In s.
         """
-        legs = tuning.legs
-        wanted = legs.height if goal.height is None else goal.height
+        legs, (length, rate) = tuning.legs, measured
         target = min(max(wanted, legs.min_height), legs.max_height)
-        self._take_jump(goal.jump, tuning)
-        self.message = self._refusal
-        if not self.message and abs(target - wanted) > 1e-6:
-            self.message = (
-                f"The height is limited to {target:.3f} m: the legs reach from "
-                f"{legs.min_height:.3f} to {legs.max_height:.3f} m."
-            )
+        self.limited = abs(target - wanted) > 1e-6
         self._time += dt
-        if self.phase is Phase.NONE:
+        if self.phase == NO_JUMP:
             self._move(target, legs.max_rate, legs.max_acceleration, dt)
-        elif self.phase is Phase.CROUCH:
+        elif self.phase == CROUCH:
             self._move(legs.min_height, legs.max_rate, legs.max_acceleration, dt)
             if not steady or self.length > legs.min_height + 1e-3:
                 self._time = 0.0
             elif self._time > _SETTLE_TIME:
-                self.phase, self._time = Phase.THRUST, 0.0
-        elif self.phase is Phase.THRUST:
+                self.phase, self._time = THRUST, 0.0
+        elif self.phase == THRUST:
             self._thrust(tuning, length, rate)
         else:
             self._tuck(tuning, max(target, legs.height), dt)
 
-    def _take_jump(self, clearance: float, tuning: Tuning) -> None:
+    def take_jump(self, clearance: float, tuning: Tuning) -> None:
+        """Begin a jump when the clearance that is asked for, in m, leaves zero."""
         asked, self._asked = self._asked, clearance
-        if clearance <= 0:
-            self._refusal = ""
-        elif asked <= 0 and self.phase is Phase.NONE:
-            highest = tuning.jump.highest
-            if clearance <= highest:
-                self.phase, self._clearance, self._time = Phase.CROUCH, clearance, 0.0
-            elif highest:
-                self._refusal = (
-                    f"The legs are too weak for a jump of {clearance:.2f} m. "
-                    f"They can clear {math.floor(100 * highest) / 100:.2f} m."
-                )
-            else:
-                self._refusal = "The legs are too weak, too slow or too short to jump."
+        self.refused = clearance if clearance > tuning.jump.highest else 0.0
+        if asked <= 0 < clearance and self.phase == NO_JUMP and not self.refused:
+            self.phase, self._clearance, self._time = CROUCH, clearance, 0.0
 
     def _move(self, target: float, most_rate: float, most_acceleration: float, dt: float) -> None:
         gap = target - self.length
@@ -113,7 +93,7 @@ class Height:
         room = tuning.jump.take_off - length
         self.length, self.rate = length, rate
         if room <= rate * _LOOK_AHEAD or rate >= speed or self._time > _LONGEST_THRUST:
-            self.phase, self._time, self.acceleration = Phase.TUCK, 0.0, 0.0
+            self.phase, self._time, self.acceleration = TUCK, 0.0, 0.0
         else:
             self.acceleration = min((speed**2 - rate * abs(rate)) / (2 * room), 6 * GRAVITY)
 
@@ -125,4 +105,4 @@ class Height:
         target = max(jump.take_off - depth, legs.min_height) if self._time < climb else landing
         self._move(target, speed, 6 * GRAVITY, dt)
         if self._time > 1.6 * climb:
-            self.phase, self.rate = Phase.NONE, clip(self.rate, legs.max_rate)
+            self.phase, self.rate = NO_JUMP, clip(self.rate, legs.max_rate)

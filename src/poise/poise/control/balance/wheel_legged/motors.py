@@ -7,111 +7,111 @@ that part of the feedback up to date, which is what keeps a light leg or a slipp
 
 import math
 
+from poise.arrays import Array
 from poise.control.balance.car_reference import clip
 from poise.control.balance.wheel_legged.tuning import Tuning
 from poise.estimation.wheel_legged import Side
-from poise.signals import Sensors
 
-Rows = list[list[float]]
-"""Position, velocity, effort, kp and kd, for each joint."""
+POSITION, VELOCITY, EFFORT, KP, KD = range(5)
+"""The rows of a command."""
 
 _WHEEL_DAMPING = 0.5  # Of the most that the driver can be given.
-_GUARD_GAP, _GUARD_REACH = 0.03, 0.6  # rad past the longest leg, where the guard starts and peaks.
 _FREE_SLIP = 0.1  # m/s that a tyre may slip by before its driver holds it back.
+_GUARD_GAP, _GUARD_REACH = 0.03, 0.6  # rad past the longest leg, where the guard starts and peaks.
 
 
 def slip_loss(tuning: Tuning, side: Side) -> float:
     """Return the torque in N m that a wheel's driver takes back because the tyre slips."""
     beyond = side.slip - clip(side.slip, _FREE_SLIP + side.tolerance)
-    return side.standing * _WHEEL_DAMPING * tuning.most_kd[side.index] * beyond / side.wheel.radius
+    return side.standing * _WHEEL_DAMPING * tuning.most_kd[side.index] * beyond / side.radius
 
 
-def drive_wheel(rows: Rows, tuning: Tuning, side: Side, torque: float, *, gripping: bool) -> None:
+def drive_wheel(rows: Array, tuning: Tuning, side: Side, torque: float, gripping: bool) -> None:
     """Command a wheel's torque in N m about +y, and hold it to the speed of the ground."""
-    wheel, index = side.wheel, side.index
-    damping, friction = tuning.wheel_friction[side.sign < 0]
+    damping, friction = tuning.wheel_friction[side.number]
     torque += damping * side.spin + friction * clip(side.spin / 2, 0.7)
     slip = clip(side.slip, _FREE_SLIP) if gripping else 0.0
-    rows[1][index] = wheel.sign * (side.spin + slip / wheel.radius)
-    rows[2][index] = wheel.sign * torque
-    rows[4][index] = _WHEEL_DAMPING * tuning.most_kd[index]
+    rows[VELOCITY, side.index] = side.forward * (side.spin + slip / side.radius)
+    rows[EFFORT, side.index] = side.forward * torque
+    rows[KD, side.index] = _WHEEL_DAMPING * tuning.most_kd[side.index]
 
 
 def drive_leg(
-    rows: Rows,
+    rows: Array,
     tuning: Tuning,
     side: Side,
-    sensors: Sensors,
+    reading: Array,
     loads: tuple[float, float, float, float],
     spring: tuple[float, float],
 ) -> float:
-    """Command a leg's motors, and return the force along the leg that they can really give.
+    """Command a leg's motors, and return the force along the leg that they really give.
 
     Args:
         rows: The command, to fill in.
         tuning: The gains and limits.
         side: The leg.
-        sensors: The reading that is being answered.
+        reading: The joints' positions and then their velocities, that are being answered.
         loads: The force in N, the hip and wheel torques in N m, and the body's pitch in rad.
         spring: The stiffness and damping that the force came from.
     """
-    leg, state, legs, motors = side.leg, side.state, tuning.legs, side.motors
-    force, efforts = _within_limits(tuning, side, *loads)
-    position, velocity, effort, kp, kd = rows
-    for index, value in zip(motors, efforts, strict=True):
-        effort[index] = value
-    along, around, (stiffness, damping) = state.length_jacobian, state.angle_jacobian, spring
+    leg, legs, (_, hip, wheel, pitch), (stiffness, damping) = side.leg, tuning.legs, loads, spring
+    force = _within_limits(tuning, side, loads)
+    for i in range(len(leg.motors)):
+        rows[EFFORT, leg.motors[i]] = leg.effort(i, force, hip, wheel, pitch)
     stretches = swings = 0.0
     for i in leg.working:
-        stretches += abs(along[i])
-        swings += abs(around[i])
+        stretches += abs(leg.length_jacobian[i])
+        swings += abs(leg.angle_jacobian[i])
     for i in leg.working:
-        index, stretch, swing = motors[i], abs(along[i]) * stretches, abs(around[i]) * swings
-        position[index], velocity[index] = sensors.position[index], sensors.velocity[index]
-        kp[index] = min(stiffness * stretch + legs.lock_stiffness * swing, tuning.most_kp[index])
-        kd[index] = min(damping * stretch + legs.lock_damping * swing, tuning.most_kd[index])
-    if state.length > legs.max_height or leg.mobility(state) * side.mobility < 0:
+        joint = leg.motors[i]
+        stretch, swing = (
+            abs(leg.length_jacobian[i]) * stretches,
+            abs(leg.angle_jacobian[i]) * swings,
+        )
+        rows[POSITION, joint], rows[VELOCITY, joint] = (
+            reading[joint],
+            reading[rows.shape[1] + joint],
+        )
+        rows[KP, joint] = min(
+            stiffness * stretch + legs.lock_stiffness * swing, tuning.most_kp[joint]
+        )
+        rows[KD, joint] = min(damping * stretch + legs.lock_damping * swing, tuning.most_kd[joint])
+    if leg.length > legs.max_height or leg.mobility * leg.home_mobility < 0:
         # The guard takes up force that would otherwise be counted as the ground's.
         force -= min(_guard(rows, tuning, side) / (stretches + 1e-9), max(force, 0.0))
     return force
 
 
-def _within_limits(
-    tuning: Tuning, side: Side, force: float, hip: float, wheel: float, pitch: float
-) -> tuple[float, list[float]]:
-    """Return the force and the efforts. The hip torque, which balances, has first call."""
-    leg, state, weight = side.leg, side.state, tuning.legs.weight
-    efforts, given = leg.efforts(state, force, hip, wheel, pitch), force
+def _within_limits(tuning: Tuning, side: Side, loads: tuple[float, float, float, float]) -> float:
+    """Return the force that the motors have room for. The hip torque has first call."""
+    leg, (force, hip, wheel, pitch) = side.leg, loads
+    given = abs(force)
     for i in leg.working:
-        over, slope = (
-            efforts[i] - clip(efforts[i], tuning.efforts[side.motors[i]]),
-            state.length_jacobian[i],
-        )
+        effort, slope = leg.effort(i, force, hip, wheel, pitch), leg.length_jacobian[i]
+        over = effort - clip(effort, tuning.efforts[leg.motors[i]])
         if over * slope * force > 0:
             # But not so far that the leg folds under the robot.
-            left = max(abs(force) - abs(over / slope), min(abs(force), weight / 2))
-            given = math.copysign(min(abs(given), left), force)
-    return given, efforts if given == force else leg.efforts(state, given, hip, wheel, pitch)
+            given = min(given, max(abs(force) - abs(over / slope), tuning.legs.weight / 2))
+    return math.copysign(given, force)
 
 
-def _guard(rows: Rows, tuning: Tuning, side: Side) -> float:
+def _guard(rows: Array, tuning: Tuning, side: Side) -> float:
     """Push back a leg that nears straight or has gone through, and return the effort in all."""
-    guard, leg, motors = tuning.guards[side.sign < 0], side.leg, side.motors
-    position, velocity, effort, kp, kd = rows
+    guard, leg = tuning.guards[side.number], side.leg
     beyond, rate, spread = -_GUARD_GAP, 0.0, 0.0
     for i in leg.working:
-        moved = position[motors[i]] - guard.positions[i]
+        moved = rows[POSITION, leg.motors[i]] - guard.positions[i]
         beyond += guard.direction[i] * (
             math.remainder(moved, math.tau) if leg.periodic[i] else moved
         )
-        rate += guard.direction[i] * velocity[motors[i]]
+        rate += guard.direction[i] * rows[VELOCITY, leg.motors[i]]
         spread += abs(guard.direction[i])
     if beyond <= 0:
         return 0.0
     back = max(guard.stiffness * min(beyond, _GUARD_REACH) + guard.damping * rate, 0.0)
     for i in leg.working:
-        index, share = motors[i], abs(guard.direction[i]) * spread
-        effort[index] -= guard.direction[i] * back
-        kp[index] = min(kp[index] + guard.stiffness * share, tuning.most_kp[index])
-        kd[index] = min(kd[index] + guard.damping * share, tuning.most_kd[index])
+        joint, share = leg.motors[i], abs(guard.direction[i]) * spread
+        rows[EFFORT, joint] -= guard.direction[i] * back
+        rows[KP, joint] = min(rows[KP, joint] + guard.stiffness * share, tuning.most_kp[joint])
+        rows[KD, joint] = min(rows[KD, joint] + guard.damping * share, tuning.most_kd[joint])
     return back * spread

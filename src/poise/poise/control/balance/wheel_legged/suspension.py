@@ -4,7 +4,7 @@ import math
 
 from poise.arrays import GRAVITY
 from poise.control.balance.car_reference import clip
-from poise.control.balance.wheel_legged.height import Height, Phase
+from poise.control.balance.wheel_legged.height import THRUST, TUCK, Height
 from poise.control.balance.wheel_legged.tuning import Tuning
 from poise.estimation.wheel_legged import Side, WheelLeggedEstimator
 
@@ -19,22 +19,27 @@ class Suspension:
     Attributes:
         bank: The roll that is asked for, in rad.
         extra: What each leg carries beyond the model's weight, in N.
-        springs: Each leg's stiffness and damping in the last step.
+        forces: Along each leg, in N.
+        stiffness, damping: Of the springs that they came from.
     """
 
     def __init__(self) -> None:
-        self.bank = self.extra = self._twist = 0.0
-        self.springs: list[tuple[float, float]] = []
+        self.forces, self.stiffness, self.damping = [0.0, 0.0], [0.0, 0.0], [0.0, 0.0]
+        self.start()
 
-    def forces(
+    def start(self) -> None:
+        """Forget what was learnt."""
+        self.bank = self.extra = self._twist = 0.0
+
+    def update(
         self,
         tuning: Tuning,
         estimator: WheelLeggedEstimator,
         height: Height,
         turning: tuple[float, float, float],
         dt: float,
-    ) -> list[float]:
-        """Return each leg's force in N, given the goal's turn and speed, and the real speed."""
+    ) -> None:
+        """Find the forces, given the goal's turn and speed, and the real speed."""
         state, (left, right) = estimator.state, estimator.sides
         legs, track = tuning.legs, tuning.travel.track
         shortest, longest = legs.min_height, legs.max_height
@@ -45,19 +50,19 @@ class Suspension:
         bank_rate = (bank - self.bank) / (_BANK_TIME + dt)
         self.bank += bank_rate * dt
         # The difference of the lengths that gives that roll on the ground as it lies now.
-        apart = left.state.length - right.state.length
+        apart = left.leg.length - right.leg.length
         wanted = clip(apart + track * (self.bank - state.roll), longest - shortest)
-        if not (left.standing or right.standing):
+        if not estimator.standing():
             wanted = 0.0
         mean, rate = height.length, height.rate
-        if height.phase < Phase.THRUST:
+        if height.phase < THRUST:
             room = abs(wanted) / 2
             mean = min(max(mean, min(shortest, mean) + room), max(longest, mean) - room)
         twist = legs.roll_stiffness * (wanted - apart) / track
-        if left.standing and right.standing and height.phase < Phase.THRUST:
+        if left.standing and right.standing and height.phase < THRUST:
             low = mean - estimator.length
             most = 0.3 * legs.weight  # So a landing does not wind it up.
-            stiffness = self.springs[0][0] if self.springs else legs.stiffness
+            stiffness = max(self.stiffness[0], legs.stiffness)
             self.extra += _LEARNING * clip(stiffness * low, most) * dt
             self.extra = min(max(self.extra, -0.4 * legs.weight), legs.weight)
             total = twist + legs.stiffness * (wanted - apart) * track / 2
@@ -70,41 +75,38 @@ class Suspension:
 
         weight = legs.weight + self.extra
         load = weight + (legs.sprung_mass + self.extra / GRAVITY) * height.acceleration
-        forces = []
-        self.springs = []
         for side in estimator.sides:
-            length, target = side.state.length, mean + side.sign * wanted / 2
-            slow = rate + side.sign * bank_rate * track / 2 - side.state.length_rate
-            on_ground = side.standing and height.phase is not Phase.TUCK
-            stiffness, damping = _spring(tuning, side, on_ground=on_ground)
-            self.springs.append((stiffness, damping))
+            length, target = side.leg.length, mean + side.sign * wanted / 2
+            slow = rate + side.sign * bank_rate * track / 2 - side.leg.length_rate
+            on_ground = side.standing and height.phase != TUCK
+            stiffness, damping = _spring(tuning, side, on_ground)
+            self.stiffness[side.number], self.damping[side.number] = stiffness, damping
             if on_ground:
                 push = stiffness * (target - length) + side.sign * twist / track
                 push += load * math.cos(side.angle)
-                if height.phase is not Phase.THRUST:
+                if height.phase != THRUST:
                     stop = 1.5 * weight * (legs.stop - estimator.length) / (legs.stop - longest)
                     push = min(push, max(stop, -0.3 * weight))
-            elif height.phase is Phase.TUCK:
+            elif height.phase == TUCK:
                 push = stiffness * (target - length) + legs.unsprung_mass * height.acceleration
                 push += legs.hanging_mass * GRAVITY  # In flight the leg has no weight to hold up.
             else:
                 # Reach for the ground, as far as the spring would with no weight on it.
                 target = min(target + legs.weight / legs.stiffness, longest)
                 push = min(stiffness * (target - length), 2 * weight)
-            forces.append(push + damping * slow)
-        return forces
+            self.forces[side.number] = push + damping * slow
 
 
-def _spring(tuning: Tuning, side: Side, *, on_ground: bool) -> tuple[float, float]:
+def _spring(tuning: Tuning, side: Side, on_ground: bool) -> tuple[float, float]:
     """Return a leg's stiffness in N/m and damping in N s/m.
 
     A nearly straight leg gets more, or its knee would be slack. A leg in the air gets no more than
     its motors' drivers can take over, since it is far too light for a delay.
     """
-    legs, along, working = tuning.legs, side.state.length_jacobian, side.leg.working
+    legs, along, working = tuning.legs, side.leg.length_jacobian, side.leg.working
     leverage, softest, slackest = 1e-9, 1e-12, 1e-12
     for i in working:
-        slope, index = abs(along[i]), side.motors[i]
+        slope, index = abs(along[i]), side.leg.motors[i]
         leverage += slope
         softest = max(softest, slope / tuning.most_kp[index])
         slackest = max(slackest, slope / tuning.most_kd[index])

@@ -6,7 +6,6 @@ from poise.arrays import GRAVITY
 from poise.control.balance.car_reference import clip
 from poise.control.balance.schedule import Figures
 from poise.control.balance.wheel_legged.tuning import TravelTuning
-from poise.signals import Goal
 
 MOST_YAW_ERROR = 0.3  # rad
 _MOST_FOR_PLACE = 0.07 * GRAVITY  # m/s² that an error of place may ask for.
@@ -29,13 +28,18 @@ class Travel:
         bias: The acceleration in m/s² that has to be asked for to get none. It stands for all that
             the model leaves out: a slope, a shifted load, a crooked IMU.
         traction: The share of the usual acceleration that the tyres are trusted with.
-        message: How the goal was limited, if it was.
+        limited: Whether the goal was more than the robot can do.
+        most_turn: At this speed, in rad/s.
     """
 
     def __init__(self) -> None:
+        self.limited, self.most_turn = False, 0.0
+        self.start(0.0, 0.0, 0.0)
+
+    def start(self, distance: float, speed: float, yaw: float) -> None:
+        """Forget what was learnt, and go on from the robot's own motion."""
         self.bias, self.traction = 0.0, 1.0
-        self.message = ""
-        self.follow(0.0, 0.0, 0.0)
+        self.follow(distance, speed, yaw)
 
     def follow(self, distance: float, speed: float, yaw: float) -> None:
         """Take the robot's own motion as the reference, while it can't steer."""
@@ -45,19 +49,15 @@ class Travel:
         self._demand = self._asked = self._missed = self.bias
         self._last_speed = math.nan
 
-    def advance(self, goal: Goal, tuning: TravelTuning, dt: float) -> None:
+    def advance(self, goal_speed: float, goal_turn: float, tuning: TravelTuning, dt: float) -> None:
         """Move on by ``dt`` s."""
-        speed = clip(goal.forward, tuning.max_speed)
+        speed = clip(goal_speed, tuning.max_speed)
         fastest = max(abs(speed), abs(self.speed), 1e-9)
         # The outer wheel shares its speed between driving and turning.
         spare_speed = max(0.85 * tuning.top_speed - fastest, 0.0)
         most = min(tuning.max_turn, tuning.max_sideways / fastest, 2 * spare_speed / tuning.track)
-        turn = clip(goal.turn, most)
-        self.message = ""
-        if speed != goal.forward:
-            self.message = f"The speed is limited to {tuning.max_speed:.2f} m/s."
-        elif turn != goal.turn:
-            self.message = f"The turn is limited to {most:.1f} rad/s at this speed."
+        turn = clip(goal_turn, most)
+        self.limited, self.most_turn = speed != goal_speed or turn != goal_turn, most
 
         change = clip(speed - self._ramp, self.traction * tuning.max_acceleration * dt)
         self._ramp += change
@@ -109,7 +109,7 @@ class Travel:
         self._demand = demand + self.bias
         return ahead, turned, self._demand - feedback
 
-    def learn(self, speed: float, frequency: float, dt: float, *, slipping: bool) -> None:
+    def learn(self, speed: float, frequency: float, dt: float, slipping: bool) -> None:
         """Update the traction, and the bias by how the acceleration differs from that asked for."""
         if slipping:
             self.traction += (_LEAST_TRACTION - self.traction) * min(30 * dt, 1.0)
