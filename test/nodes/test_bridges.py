@@ -32,9 +32,10 @@ def test_running_free_the_torque_ends_when_the_commands_do(engine):
     zeros = dict.fromkeys(("position", "velocity", "kp", "kd"), (0.0, 0.0))
     command = JointCommand(names=[wheels.left.joint, wheels.right.joint], effort=torque, **zeros)
     with probe() as here, here.listening(JointState, "joint_states") as readings:
+        publisher = here.node.create_publisher(JointCommand, "joint_command", 1)
         here.start(Process(f"{engine}_bridge", settings))
         here.until(lambda: len(readings) >= 2)
-        here.publish("joint_command", command)
+        publisher.publish(command)
         here.until(lambda: seconds(readings[-1]) >= 0.15)
     spin = {round(seconds(r), 3): abs(r.velocity[0]) for r in readings}
     assert spin[0.06] > 1.5 * spin[0.03] > 0

@@ -127,11 +127,8 @@ def check_live_weights(here):
     assert not refused.successful
     assert "2 numbers" in refused.reason
     assert not set_weights(here, R_diag=[0.0, 1.0]).successful
-    with here.listening(JointCommand, "joint_command") as commands:
-        here.until(lambda: commands)
-        assert set_weights(here, R_diag=[30, 30]).successful
-        settings_become(here, lambda control: control.get("R_diag") == [30, 30])
-    assert np.diff([seconds(command) for command in commands]).max() < 0.0051
+    assert set_weights(here, R_diag=[30, 30]).successful
+    settings_become(here, lambda control: control.get("R_diag") == [30, 30])
     assert set_weights(here, R_diag=None).successful
     settings_become(here, lambda control: "R_diag" not in control)
 

@@ -1,6 +1,7 @@
 """Changing a running controller: the parameters Q_diag and R_diag, and payloads."""
 
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -40,16 +41,14 @@ class Tuning:
     def __init__(self, node: Node, robot: Robot) -> None:
         self._node, self._wanted = node, _Choice(robot.settings.control)
         self._weighed: dict[str, tuple[str, ...]] = {}
+        self._declared: set[str] = set()
         if robot.kind != "humanoid":
             model = linear_model(robot)
             self._weighed = {"Q_diag": tuple(model.states), "R_diag": tuple(model.inputs)}
-        for name, weighed in self._weighed.items():
-            text = f"LQR weights on {', '.join(weighed)}. If unset, they come from the model."
-            descriptor = ParameterDescriptor(description=text, dynamic_typing=True)
-            self._wanted = self._with([node.declare_parameter(name, self._value(name), descriptor)])
+        self._wanted = self._with([self._declare(name) for name in self._weighed])
         self._in_force = self._wanted
         self.robot = _with_control(robot, self._wanted.control)
-        self._worker = ThreadPoolExecutor(1)
+        self._worker = ThreadPoolExecutor(1, initializer=_give_way)
         self._job: tuple[_Choice, Future[Robot]] | None = None
 
     def follow(self, loop: ControlLoop, on_change: Callable[[Robot], None]) -> None:
@@ -65,6 +64,16 @@ class Tuning:
     def close(self) -> None:
         """Wait for a design that is under way."""
         self._worker.shutdown()
+
+    def _declare(self, name: str) -> Parameter:
+        text = f"LQR weights on {', '.join(self._weighed[name])}. Unset, they come from the model."
+        descriptor = ParameterDescriptor(description=text, dynamic_typing=True)
+        # What the command line gave counts only at the start.
+        again = name in self._declared
+        self._declared.add(name)
+        return self._node.declare_parameter(
+            name, self._value(name), descriptor, ignore_override=again
+        )
 
     def _value(self, name: str) -> list[float] | None:
         weights = getattr(self._wanted.control, name)
@@ -102,6 +111,9 @@ class Tuning:
         if self._job and self._job[1].done():
             self._finish(*self._job)
             self._job = None
+        for name in self._weighed:
+            if not self._node.has_parameter(name):  # To rclpy, unsetting is undeclaring.
+                self._declare(name)
         if not self._job and self._wanted != self._in_force:
             self._job = self._wanted, self._worker.submit(self._retune, self._wanted)
 
@@ -126,6 +138,23 @@ class Tuning:
             self._wanted = self._in_force
             restored = [Parameter(name, value=self._value(name)) for name in self._weighed]
             self._node.set_parameters_atomically(restored)
+
+
+def _give_way() -> None:
+    """Make the calling thread sleep for a moment after every 0.1 ms of work.
+
+    NumPy lets go of the interpreter's lock and takes it back so often that a waiting thread never
+    gets to demand it. Without these pauses, a design holds up the torque path for up to 60 ms.
+    """
+    due = 0.0
+
+    def pause(*_: object) -> None:
+        nonlocal due
+        if time.perf_counter() > due:
+            time.sleep(2e-5)
+            due = time.perf_counter() + 1e-4
+
+    sys.setprofile(pause)
 
 
 def _with_control(robot: Robot, control: ControlSettings) -> Robot:
