@@ -15,6 +15,9 @@ from poise.errors import PoiseError
 from support import example_path, humanoids
 from support.humanoids import VARIANTS, humanoid, own_tree, pose, read_back, variant
 
+BOXED_TALOS = "talos_data/robots/talos_reduced_box.urdf"
+HEAD_AS_SOLE = {"link": "head", "centre": [0, 0, 0], "length": 1, "width": 1}
+
 
 def world_poses(robot):
     stance = robot.stance
@@ -68,10 +71,10 @@ def test_the_built_in_robot_is_as_drawn():
     [
         ("g1", "left_ankle_roll_link", (0.035, 0, -0.035), (0.17, 0.05), 1e-4),
         ("talos", "leg_left_6_link", (0, 0, -0.107), (0.2, 0.125), 0.01),
-        ("talos_data/robots/talos_reduced_box.urdf", "leg_left_6_link", (0, 0, -0.11), (0.21, 0.13), 1e-4),
+        (BOXED_TALOS, "leg_left_6_link", (0, 0, -0.11), (0.21, 0.13), 1e-4),
         ("romeo", "l_ankle", (0.02, 0, -0.0684), (0.19, 0.075), 0.01),
     ],
-)  # fmt: skip
+)
 def test_published_robots_have_their_known_soles(name, left_foot, centre, size, tolerance):
     robot = humanoid(name)
     foot = robot.humanoid.feet[0]
@@ -196,11 +199,11 @@ def test_ranges_that_allow_no_stance_are_refused():
         ({"up": "-z"}, "not the way from the feet to the hips"),
         ({"actuated_joints": ["left_knee"]}, "without a motor"),
         (
-            {"humanoid": {"soles": [{"link": "head", "centre": [0, 0, 0], "length": 1, "width": 1}]}},
+            {"humanoid": {"soles": [HEAD_AS_SOLE]}},
             "not part of a foot",
         ),
     ],
-)  # fmt: skip
+)
 def test_a_robot_file_that_contradicts_the_robot_is_refused(file, words):
     with pytest.raises(PoiseError, match=words):
         read_back(own_tree(), **file)

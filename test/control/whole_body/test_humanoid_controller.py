@@ -1,5 +1,6 @@
 """The estimate against the truth, what the controller publishes, and what users can change."""
 
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -11,7 +12,7 @@ import poise
 from poise.description.inertia import with_payload
 from poise.errors import PoiseError
 from poise.sim import simulate
-from support import humanoids
+from support import ROOT, humanoids
 from support.humanoids import humanoid, own_tree, read_back, variant
 
 NOISY = {"timing": {"delay": 0.002}, "sensors": {"velocity_noise": 0.02, "gyro_bias": [0.003] * 3}}
@@ -119,6 +120,18 @@ def test_a_users_task_acts_and_outlives_a_retune():
     assert abs(trace["signals.chest_error_yaw"][-1]) < 0.03
 
 
+def test_the_manuals_examples_run(tmp_path):
+    page = (ROOT / "docs" / "humanoid.md").read_text()
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
+    (tmp_path / "robot.yaml").write_text(blocks["yaml"])
+    assert poise.load(tmp_path / "robot.yaml").humanoid.stance_width == pytest.approx(
+        0.18, abs=1e-3
+    )
+    names = {}
+    exec(blocks["python"], names)
+    assert "chest_error_yaw" in names["loop"].status.signals
+
+
 def test_the_robot_file_sets_the_gait():
     gait = {"swing_time": 0.5, "step_height": 0.08, "step_width": 0.22}
     robot = read_back(own_tree(), humanoid={"gait": gait}, control={"max_speed": 0.15})
@@ -164,6 +177,24 @@ def test_it_can_be_armed_on_straight_knees():
     trace = simulate(robot, {**NOISY, "duration": 2, "start": {"joints": straight}})
     assert not trace.fell and trace["steps"][-1] == 0
     assert abs(trace["height_error"][-1]) < 0.003
+
+
+def test_it_can_be_put_back_and_rearmed_between_two_steps_of_a_fall():
+    robot = humanoid()
+    loop = poise.ControlLoop(robot)
+
+    def rearm(tick):
+        if tick.sensors.time == pytest.approx(0.398):
+            assert loop.status.mode == "armed" and abs(loop.status.signals["pitch"]) > 0.2
+            loop.disarm()
+            loop.arm()
+
+    push = {"time": 0.2, "impulse": ["3 * capture_front", 0, 0], "offset": [0, 0, 0.4]}
+    scenario = {**NOISY, "duration": 2, "pushes": [push], "resets": [0.4]}
+    trace = simulate(robot, scenario, loop=loop, listeners=[rearm])
+    after = trace.during(0.4)
+    assert not trace.fell and np.ptp(trace["steps"][after]) == 0
+    assert trace["distance"][after].max() < 0.02
 
 
 def test_it_waits_to_be_upright_and_ignores_a_first_reading_in_free_fall():

@@ -101,6 +101,7 @@ class HumanoidController:
 
     def can_start(self) -> bool:
         """Say whether the robot is upright, with both soles down and its weight near them."""
+        self._estimator.doubt()
         body, gait = self._estimator.body, self._design.gait
         left, right = body.feet
         return (

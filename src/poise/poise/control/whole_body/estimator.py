@@ -62,6 +62,7 @@ class Estimator:
         self._anchors = [[0.0] * 3, [0.0] * 3]
         self._standing_for = 0.0
         self._started = False
+        self._unchecked: tuple[Sensors, Array, float] | None = None
 
     def update(self, sensors: Sensors, torque: Array | None, dt: float) -> None:
         """Take in a reading, and the torque that acted since the last, if it is known."""
@@ -70,6 +71,7 @@ class Estimator:
         q[6], q[7:], v[6:] = 1.0, sensors.position, sensors.velocity
         up = None if sensors.orientation is None else _up(sensors.orientation)
         restart = torque is None and self._is_lost(q, v, sensors, up, dt)
+        self._unchecked = None if torque is None else (sensors, self.q, dt)
         if restart or senses.root_from_imu is None:
             kinematics.update(q, v)
             root_from_imu, imu_rates = kinematics.rotations[2], kinematics.velocities[2, 3:]
@@ -105,6 +107,12 @@ class Estimator:
         v[:3] = velocity.dot(rotation)
         self.q, self.v = q, v
         self._describe(soles, position)
+
+    def doubt(self) -> None:
+        """Take the last reading in again, allowing that the robot was moved just before it."""
+        if self._unchecked is not None:
+            sensors, self.q, dt = self._unchecked
+            self.update(sensors, None, dt)
 
     def base(self) -> BaseState:
         """Return the root link's motion."""

@@ -16,9 +16,10 @@ class ComOffset:
     def __init__(self) -> None:
         self.value = 0j
         self._expected: complex | None = None
+        self._last: complex | None = None
 
     def forget_course(self) -> None:
-        """Take the next capture point as it comes, since the model has changed."""
+        """Put the next jump of the capture point down to a change of model."""
         self._expected = None
 
     def capture_point(
@@ -27,9 +28,11 @@ class ComOffset:
         """Return the corrected capture point, given the last period's centre of pressure."""
         heading = body.heading
         modelled = body.com + body.velocity / frequency
-        capture = modelled + self.value * heading
         if self._expected is None:
             self._expected = modelled
+            if self._last is not None:
+                self.value = (self._last - modelled) / heading
+        self._last = capture = modelled + self.value * heading
         self._expected += frequency * (capture - pressure) * dt
         # Closed four times as fast as the pendulum, the gap stands at a quarter of the miss.
         gap = modelled - self._expected
