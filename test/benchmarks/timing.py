@@ -23,6 +23,7 @@ import numpy as np
 from poise_msgs.msg import JointCommand
 from rclpy.experimental import EventsExecutor
 from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 import poise
@@ -143,17 +144,25 @@ def time_paths(robot_file, seconds):
 
 
 def torque_after_kill(robot):
-    """Return how long in ms the stand-in held a torque after its controller's SIGKILL."""
+    """Return how long in ms the stand-in held a torque after its controller's SIGKILL.
+
+    ``None`` means that a busy computer had already cost it its torque.
+    """
     with probe() as here:
         truths = stand_in_node.start(here, robot, rate=RATE)
         here.start(*node_graph(Options(robot=robot, engine="hardware"))[:2])
+        here.publish("stand_in/told", String(data="ready"))
         here.until(lambda: here.call(Trigger, "arm") and truths and truths[-1]["driven"])
+        here.publish("stand_in/told", String(data="let go"))
+        released = truths[-1]["time"]
+        here.until(lambda: truths[-1]["time"] > released + 0.3)
         name = next(name for name in here.processes.children if name.endswith("controller"))
         controller, killed = here.processes.children.pop(name), time.monotonic()
         controller.kill()
         here.until(lambda: time.monotonic() > killed + 0.5 and not truths[-1]["driven"])
         controller.wait()
-        return round(1e3 * (truths[-1]["driven_until"] - killed), 1)
+        held = truths[-1]["driven_until"] - killed
+        return round(1e3 * held, 1) if held > 0 else None
 
 
 def main():

@@ -13,6 +13,7 @@ pytest.importorskip("poise_msgs")
 
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from poise_msgs.msg import JointCommand
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Empty
 
@@ -20,7 +21,7 @@ from poise_nodes.commands import CommandReader
 from poise_nodes.convert import SECOND, set_stamp
 from poise_nodes.goals import GoalReader, GoalWriter
 from poise_nodes.parameters import fixed
-from poise_nodes.sensors import SensorReader
+from poise_nodes.sensors import SensorReader, _imu_numbers
 from support.ros import probe
 
 ROBOT = poise.load("balance_car")
@@ -68,6 +69,14 @@ def test_joints_are_merged_by_name_from_several_messages():
     (reading,) = readings
     assert (reading.time, reading.position, reading.velocity) == (1.002, (1, 2), (-1, -2))
     assert (reading.angular_velocity, reading.orientation) == ((0, 0.5, 0), (0, 0, 0, 1))
+
+
+def test_an_imu_is_read_whatever_the_length_of_its_frames_name():
+    for length in range(18):
+        imu = Imu(linear_acceleration=Vector3(x=1.0, z=9.8))
+        imu.header.frame_id, imu.header.stamp.sec, imu.header.stamp.nanosec = "f" * length, 2, 5
+        stamp, numbers = _imu_numbers(serialize_message(imu))
+        assert (stamp, numbers[:4], numbers[25:]) == (2_000_000_005, (0, 0, 0, 1), (1, 0, 9.8))
 
 
 def test_a_silent_imu_ends_the_readings_whatever_its_clock():

@@ -1,5 +1,6 @@
 """``joint_states`` and ``imu/data``: a bridge writes them, and a controller reads them."""
 
+import struct
 from collections.abc import Callable
 
 from rclpy.node import Node
@@ -8,10 +9,21 @@ from sensor_msgs.msg import Imu, JointState
 from poise.description.robot import Robot
 from poise.signals import Sensors
 from poise_nodes import qos
-from poise_nodes.convert import SECOND, floats, nanoseconds, set_stamp, set_xyz, set_xyzw, xyz, xyzw
+from poise_nodes.convert import SECOND, floats, nanoseconds, set_stamp, set_xyz, set_xyzw
 
 _IMU_TIMEOUT = SECOND // 10
 """How long an IMU message may stand in for later ones, in ns of the joint states' time."""
+
+
+def _imu_numbers(data: bytes) -> tuple[int, tuple[float, ...]]:
+    """Return a serialised ``Imu``'s stamp in ns, and its numbers up to the last covariance.
+
+    Having rclpy build the message would cost as much as a car's control step.
+    """
+    order = "<" if data[1] else ">"
+    seconds, fraction, frame_length = struct.unpack_from(order + "iII", data, 4)
+    start = 4 + (12 + frame_length + 7) // 8 * 8
+    return seconds * SECOND + fraction, struct.unpack_from(order + "28d", data, start)
 
 
 class SensorWriter:
@@ -64,9 +76,10 @@ class SensorReader:
         self._heard: dict[str, tuple[float, float]] = {}
         self._complete: list[tuple[float, float]] | None = None
         self._time = 0
-        self._imu: Imu | None = None
+        self._imu: tuple[float, ...] | None = None
+        self._imu_time = 0
         self._imu_since: int | None = None
-        node.create_subscription(Imu, self._imu_topic, self._on_imu, qos.SENSOR)
+        node.create_subscription(Imu, self._imu_topic, self._on_imu, qos.SENSOR, raw=True)
         node.create_subscription(JointState, self._joint_topic, self._on_joints, qos.SENSOR)
 
     def missing(self) -> str:
@@ -76,8 +89,9 @@ class SensorReader:
         absent = [name for name in self._names if name not in self._heard]
         return f"{self._joint_topic} with a position and a velocity for {', '.join(absent)}"
 
-    def _on_imu(self, message: Imu) -> None:
-        self._imu, self._imu_since = message, None
+    def _on_imu(self, data: bytes) -> None:
+        self._imu_time, self._imu = _imu_numbers(data)
+        self._imu_since = None
         if self._lockstep:
             self._deliver()
 
@@ -96,7 +110,7 @@ class SensorReader:
         imu, joints, time = self._imu, self._complete, self._time
         if imu is None or joints is None:
             return
-        if self._lockstep and nanoseconds(imu.header.stamp) != time:
+        if self._lockstep and self._imu_time != time:
             return
         # Aged by when it came and not by its stamp, as the two drivers' clocks may differ.
         if self._imu_since is None:
@@ -104,14 +118,14 @@ class SensorReader:
         elif abs(time - self._imu_since) > _IMU_TIMEOUT:
             return
         self._complete = None
-        fused = self._use_orientation and imu.orientation_covariance[0] != -1
+        fused = self._use_orientation and imu[4] != -1  # The orientation's covariance.
         position, velocity = zip(*joints, strict=True)
         sensors = Sensors(
             time / SECOND,
             position,
             velocity,
-            xyz(imu.angular_velocity),
-            xyz(imu.linear_acceleration),
-            xyzw(imu.orientation) if fused else None,
+            imu[13:16],
+            imu[25:28],
+            imu[:4] if fused else None,
         )
         self._on_reading(sensors, time)
