@@ -122,9 +122,9 @@ def _carried_joints(description: Description, wheels: Wheels) -> dict[str, float
         joint = tree.joints[name]
         if name not in in_legs and not joint.mimic and (chosen is None or name in chosen):
             load = combined(tree, tree.below(joint.child), poses)
-            arm = max(np.linalg.norm(load.lever - poses[joint.child][:3, 3]), 0.1 * size)
+            arm = max(math.dist(load.lever, poses[joint.child][:3, 3]), 0.1 * size)
             weight = max(load.mass, 0.01 * tree.mass) * GRAVITY
-            efforts[name] = 3 * weight * (1.0 if joint.kind == "prismatic" else float(arm))
+            efforts[name] = 3 * weight * (1.0 if joint.kind == "prismatic" else arm)
     return efforts
 
 

@@ -25,7 +25,9 @@ _RING = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros_like(_ANGLES
 
 def points(shape: Shape) -> Array:
     """Return points whose convex hull is nearly the shape's, in the link's frame, shape (k, 3)."""
-    if shape.mesh is not None:
+    if shape.corners is not None:
+        own = shape.corners
+    elif shape.mesh is not None:
         own = np.asarray(_mesh(shape.mesh).vertices) * shape.size
     elif shape.kind == "box":
         own = np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * shape.size
@@ -48,7 +50,7 @@ def mesh_of(shape: Shape) -> trimesh.Trimesh:
     elif shape.kind == "box":
         mesh = trimesh.creation.box(shape.size)
     elif shape.kind == "cylinder":
-        mesh = trimesh.creation.cylinder(*shape.size)
+        mesh = trimesh.creation.cylinder(shape.size[0], shape.size[1])
     else:
         mesh = trimesh.creation.icosphere(2, shape.size[0])
     return mesh.apply_transform(shape.pose_in_link)

@@ -118,8 +118,7 @@ def _side_by_side(a: _Rotor, b: _Rotor) -> bool:
 def _rotor(tree: Tree, joint: Joint, poses: Mapping[str, Array]) -> _Rotor:
     pose = poses[joint.child]
     links = [
-        (tree.links[n], np.linalg.solve(pose, poses[n]))
-        for n in tree.below(joint.child, rigid=True)
+        (tree.links[n], np.linalg.inv(pose) @ poses[n]) for n in tree.below(joint.child, rigid=True)
     ]
     treads: list[tuple[float, float, float]] = []
     for kind in ("collisions", "visuals"):

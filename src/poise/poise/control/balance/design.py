@@ -46,7 +46,8 @@ class Design:
     def closed_loop_poles(self) -> NDArray[np.complex128]:
         """Those of the sampled loop, mapped to 1/s."""
         poles = np.linalg.eigvals(self.Ad - self.Bd @ self.Kd).astype(complex)
-        return np.log(np.where(poles == 0, 1e-300, poles)) * self.rate
+        poles[poles == 0] = 1e-300
+        return np.log(poles) * self.rate
 
     @cached_property
     def loop(self) -> SampledLoop:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import scipy.linalg
+from numpy.typing import NDArray
 
 from poise.arrays import Array
 from poise.errors import PoiseError
@@ -18,7 +19,7 @@ def discretise(a: Array, b: Array, dt: float) -> tuple[Array, Array]:
     return both[:states, :states], both[:states, states:]
 
 
-def regulated_states(a: Array, q_diag: Weights) -> Array:
+def regulated_states(a: Array, q_diag: Weights) -> NDArray[np.bool_]:
     """Return a mask that leaves out each state with no weight and no effect on the others.
 
     Such a state, like the distance rolled, would keep its pole at zero, and the Riccati equation

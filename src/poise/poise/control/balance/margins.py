@@ -67,7 +67,7 @@ class SampledLoop:
         steps, (states, inputs) = len(self.on_queue), self.bd.shape
         plant = np.linalg.solve(z * np.eye(states) - self.ad, self.bd[None]) * z**-steps
         memory = np.eye(inputs) + np.tensordot(z[:, 0] ** np.arange(-steps, 0), self.on_queue, 1)
-        return np.linalg.eigvals(np.linalg.solve(memory, self.on_state @ plant))
+        return np.linalg.eigvals(np.linalg.solve(memory, self.on_state @ plant)).astype(complex)
 
     def _stable(self, factor: float) -> bool:
         states, inputs = self.bd.shape

@@ -10,7 +10,6 @@ from poise.arrays import GRAVITY
 from poise.description.files import Settings, choices, validate
 from poise.description.robot_file import ControlSettings, ModelName
 from poise.dynamics.balance.car import Car
-from poise.dynamics.balance.model import BalanceModel
 from poise.dynamics.balance.single_leg import SingleLeg
 from poise.dynamics.balance.two_leg import TwoLeg
 from poise.errors import PoiseError
@@ -33,7 +32,9 @@ class _ParameterFile(Settings):
     delay: float = 0.0
 
 
-def read_parameters(data: dict[str, Any], path: Path) -> tuple[BalanceModel, ControlSettings]:
+def read_parameters(
+    data: dict[str, Any], path: Path
+) -> tuple[Car | SingleLeg | TwoLeg, ControlSettings]:
     """Return the model and the weights in the content of a parameter file."""
     file = validate(data, _ParameterFile, path)
     settings = validate(
