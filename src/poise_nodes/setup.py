@@ -11,6 +11,7 @@ EXECUTABLES = [
     "dynamics",
     "markers",
     "recorder",
+    "play",
 ]
 
 setup(

@@ -128,27 +128,35 @@ class Motion:
             return np.gradient(position, self.period)
         return values
 
+    def command_terms(self, joint: str, time: Array) -> tuple[Array, Array, Array]:
+        """Return, at some times, the terms of a joint's effort ``fixed - kp q - kd qd``.
+
+        With no torque commands in the bag, ``fixed`` is the effort in the joint states.
+        """
+        command, gains = self.command, [np.zeros(len(time))] * 2
+        if command is None or self.robot.settings.control.command == "velocity":
+            fixed = self.joints.at(time, "effort", joint)
+        elif command.message_type == topics.NUMBERS:
+            index = str(self.command_joints.index(joint)) if joint in self.command_joints else ""
+            fixed = command.at(time, "data", index, hold=True)
+        else:
+            fixed = command.at(time, "effort", joint, hold=True)
+            for place, (gain, field) in enumerate((("kp", "position"), ("kd", "velocity"))):
+                if np.nan_to_num(command.column(gain, joint)).any():
+                    gains[place] = command.at(time, gain, joint, hold=True)
+                    fixed = fixed + gains[place] * command.at(time, field, joint, hold=True)
+        return fixed, gains[0], gains[1]
+
     def command_parts(self, joint: str) -> tuple[Array, Array]:
         """Split a joint's effort into what the command fixed and what the driver's loop adds.
 
-        The second is ``-kp q - kd qd``, which no delay of the command holds back. With no
-        torque commands in the bag, the first is the effort in the joint states.
+        The second is ``-kp q - kd qd``, which no delay of the command holds back.
         """
-        command, nothing = self.command, np.zeros(len(self.time))
-        if command is None or self.robot.settings.control.command == "velocity":
-            return self.joints.at(self.time, "effort", joint), nothing
-        if command.message_type == topics.NUMBERS:
-            index = str(self.command_joints.index(joint)) if joint in self.command_joints else ""
-            return command.at(self.time, "data", index, hold=True), nothing
-        fixed, added = command.at(self.time, "effort", joint, hold=True), nothing
-        for gain_name, field, state in (
-            ("kp", "position", self.position),
-            ("kd", "velocity", self.velocity),
-        ):
-            if np.nan_to_num(command.column(gain_name, joint)).any():
-                gain = command.at(self.time, gain_name, joint, hold=True)
-                fixed = fixed + gain * command.at(self.time, field, joint, hold=True)
-                added = added - gain * state(joint)
+        fixed, *gains = self.command_terms(joint, self.time)
+        added = np.zeros(len(self.time))
+        for gain, state in zip(gains, (self.position, self.velocity), strict=True):
+            if gain.any():
+                added -= gain * state(joint)
         return fixed, added
 
     def torque(self, joint: str) -> Array:

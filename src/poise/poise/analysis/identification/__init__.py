@@ -70,8 +70,7 @@ def identify(
         kept.add("mass")
     spreads = np.array([u.spread * (u.name not in kept) for u in equations.unknowns])
     solution = solve(equations, spreads)
-    hidden = () if equations.drives.commanded else ("delay",)
-    values, estimates = settle(equations, solution, spreads, hidden)
+    values, estimates = settle(equations, solution, spreads)
     estimates["mass"] = dataclasses.replace(estimates["mass"], before=robot.mass)
     estimates = {name: estimates[name] for name in ("mass", *COM, *INERTIAS)} | estimates
 

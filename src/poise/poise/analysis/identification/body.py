@@ -79,7 +79,7 @@ class Body:
         return np.diag(self._inertia_in_body(values)[1])
 
     def in_root(self, values: Values) -> tuple[float, Array, Array]:
-        """Return the mass in kg, the CoM in m and the inertia about it, in the root link's frame."""
+        """Return the mass, the CoM and the inertia about it, in SI and the root link's frame."""
         mass, inertia = self._inertia_in_body(values)
         com = self._axle + self._axes @ [values[name] for name in COM]
         return mass, com, self._axes @ inertia @ self._axes.T

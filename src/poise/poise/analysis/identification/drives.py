@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.interpolate import make_interp_spline
 from scipy.ndimage import minimum_filter1d
 
 from poise.analysis.identification.samples import Samples, derivative
@@ -13,6 +13,7 @@ from poise.arrays import Array
 
 _STUCK = 0.01  # Of a joint's natural speed. Any slower, friction is whatever holds the joint.
 _RACING = 0.85  # Of its speed limit. Any faster, a motor gives less than it is told to.
+_MARGIN = 0.25  # s. A command from this long before the stretch may still act in it.
 
 
 class Drives:
@@ -33,22 +34,25 @@ class Drives:
         self._dead_zones = [joint.dead_zone for joint in joints]
         command = motion.command
         self.commanded = command is not None and motion.robot.settings.control.command == "effort"
-        fixed = np.column_stack([motion.command_parts(name)[0][rows] for name in names])
-        gains = np.zeros((2, *fixed.shape))
-        if command is not None and self.commanded:
-            gains[:] = [command.table(motion.time[rows], k, names, hold=True) for k in ("kp", "kd")]
-        self._commands = np.nan_to_num(np.array([fixed, *gains]))
-        self._angles = np.column_stack([samples.angles[name] for name in names])
-        self._speeds = np.gradient(self._angles, motion.period, axis=0)
-        self._changes = np.gradient(self._speeds, motion.period, axis=0)
+        time = motion.time[rows]
+        self._cells = np.append(time, time[-1] + motion.period) - motion.period / 2
+        # Each command holds from its own stamp to the next, however unevenly they came.
+        sent = np.unique((command if command and self.commanded else motion.joints).time)
+        sent = sent[(sent > time[0] - _MARGIN) & (sent < time[-1] + _MARGIN)]
+        self._edges = np.append(sent, time[-1] + 2 * _MARGIN)
+        terms = np.array([motion.command_terms(name, sent) for name in names])
+        self._commands = np.nan_to_num(terms.transpose(1, 2, 0))
+        angles = np.column_stack([samples.angles[name] for name in names])
+        self._angles = make_interp_spline(time, angles, k=1)
 
         self.rates = derivative(samples.table(names), samples.step)
         self._accelerations = derivative(self.rates, samples.step)
         speed = self.rates / [sizes.speed[name] for name in names]
         reported = np.column_stack([motion.velocity(name)[rows] for name in names])
         racing = np.abs(reported) > _RACING * np.array([joint.velocity for joint in joints])
-        self.trusted = samples.clear_of(racing | np.isnan(fixed)) & fixed.any(axis=0)
-        self.trusted &= _throughout(speed > _STUCK) | _throughout(speed < -_STUCK)
+        self.trusted = samples.clear_of(racing) & self._commands.any(axis=(0, 1))
+        one_way = minimum_filter1d([speed, -speed], 2 * samples.reach + 1, axis=1)
+        self.trusted &= one_way.max(axis=0) > _STUCK
         self.has_torques = bool(self._commands.any())
         self._applied = lru_cache(maxsize=2)(self._apply)
 
@@ -63,7 +67,7 @@ class Drives:
             for name, given in zip(self._sizes.motors, self._dead_zones, strict=True)
         )
         # The encoders keep the time here, and the loop's delay counts from the IMU.
-        delay = values["delay"] - values["imu_delay"]
+        delay = values["delay"] - values["imu_delay"] + values["stamp_error"]
         return (
             each("torque_scale") * self._applied(delay, values["driver_delay"], dead_zones)
             - each("friction") * np.sign(self.rates)
@@ -72,19 +76,11 @@ class Drives:
         )
 
     def _apply(self, delay: float, driver_delay: float, dead_zones: tuple[float, ...]) -> Array:
-        # A command is held until the next, so one period straddles two of them.
-        whole, part = divmod(delay / self._period + 1, 1)
-        angles = self._angles - driver_delay * self._speeds
-        speeds = self._speeds - driver_delay * self._changes
-        count, total = len(angles), np.zeros_like(angles)
-        shares = ((1 - part) ** 2 / 2, 0.5 + part * (1 - part), part**2 / 2)
-        for back, share in enumerate(shares, int(whole) - 1):
-            fixed, kp, kd = self._commands[:, np.clip(np.arange(count) - back, 0, count - 1)]
-            torque = np.clip(fixed - kp * angles - kd * speeds, -self._limits, self._limits)
-            total += share * (torque - np.sign(torque) * np.minimum(np.abs(torque), dead_zones))
-        return self._samples.smooth(total)
-
-
-def _throughout(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Say where a mask holds for as far as the smoothing reaches."""
-    return minimum_filter1d(mask, 7, axis=0)
+        edges, (fixed, kp, kd) = self._edges + delay, self._commands
+        angles, spans = self._angles(edges - driver_delay), np.diff(edges)[:, None]
+        torque = fixed - kp * (angles[:-1] + angles[1:]) / 2 - kd * np.diff(angles, axis=0) / spans
+        torque = np.clip(torque, -self._limits, self._limits)
+        torque -= np.sign(torque) * np.minimum(np.abs(torque), dead_zones)
+        impulses = np.cumsum(np.pad(torque * spans, ((1, 0), (0, 0))), axis=0)
+        in_cells = np.column_stack([np.interp(self._cells, edges, each) for each in impulses.T])
+        return self._samples.smooth(np.diff(in_cells, axis=0) / self._period)

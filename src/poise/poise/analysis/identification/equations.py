@@ -29,7 +29,7 @@ from poise.errors import PoiseError
 
 TIPPING = 5
 """The column of the equation with no torque in it. The sensors' come before, the motors' after."""
-_EVERY = 3  # Neighbouring samples say the same, and the regressor is the costly part.
+_EVERY = 4  # Neighbouring samples say the same, and the regressor is the costly part.
 _SCRUBBING = 0.1  # rad/s of turn, at which the tyres' scrub is fully there.
 _SLIPS = np.array([0.0003, 0.005])  # Of the natural speed: for hard tyres and for soft ones.
 
@@ -40,6 +40,7 @@ class Equations:
     Attributes:
         step: Between those times, in s.
         usable: Which residuals count, shape (K, 6 + motors).
+        efforts: For each column, what an error of 1 g in the motion would make of it.
         floors: For each column, the error below which no model of a real robot is believed.
         unknowns: What ``values`` must hold.
     """
@@ -54,16 +55,18 @@ class Equations:
         self.drives = Drives(motion, sizes, samples)
         sensors = sensor_unknowns(robot, sizes)
         self._sensor_names = [unknown.name for unknown in sensors]
-        self.unknowns = self.body.unknowns() + drive_unknowns(robot, sizes) + sensors
+        drives = drive_unknowns(robot, sizes, commanded=self.drives.commanded)
+        self.unknowns = self.body.unknowns() + drives + sensors
 
         self._rows = np.flatnonzero(samples.valid)[::_EVERY]
         self.step = _EVERY * samples.step
         self.usable = np.pad(
             self.drives.trusted[self._rows], ((0, 0), (TIPPING + 1, 0)), constant_values=True
         )
-        toppling = robot.mass * GRAVITY * sizes.length
-        efforts = [0.002 * sizes.effort[name] for name in sizes.motors]
-        self.floors = np.array([0.01, 0.01, 0.01, 0.003, 0.001, 0.001 * toppling, *efforts])
+        efforts = [sizes.effort[name] for name in sizes.motors]
+        self.efforts = np.array([0.0] * TIPPING + [robot.mass * GRAVITY * sizes.length, *efforts])
+        self.floors = 0.001 * self.efforts
+        self.floors[:TIPPING] = 0.005, 0.005, 0.005, 0.003, 0.001
         self._unmotored = self._passive_torques(motion)
         self._moved = lru_cache(maxsize=2)(self._move)
 

@@ -1,17 +1,16 @@
 """From a fit to what may be said and written: which values change, and how sure each is."""
 
-from collections.abc import Collection
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
 from poise.analysis.identification.body import INERTIAS
 from poise.analysis.identification.equations import Equations
-from poise.analysis.identification.solving import Solution
-from poise.analysis.identification.unknowns import SHAPE
+from poise.analysis.identification.solving import Solution, solve
+from poise.analysis.identification.unknowns import SHAPE, SHOWN_AT
 from poise.arrays import Array
 
-_SHOWN = 0.25  # The data show a value if they leave at most this share of the doubt about it.
 _DIFFERS = 2.0  # Standard deviations.
 
 
@@ -34,7 +33,7 @@ class Estimate:
 
 
 def settle(
-    equations: Equations, solution: Solution, spreads: Array, hidden: Collection[str]
+    equations: Equations, solution: Solution, spreads: Array
 ) -> tuple[dict[str, float], dict[str, Estimate]]:
     """Return a value for every unknown, and the estimates that are worth a user's reading.
 
@@ -45,13 +44,11 @@ def settle(
         equations: What was solved.
         solution: Its solution.
         spreads: Of the prior, shape (P,).
-        hidden: Unknowns that were fitted, but don't mean what their names say.
     """
     unknowns, fitted, covariance = equations.unknowns, solution.values, solution.covariance
     names = [unknown.name for unknown in unknowns]
     starts = np.array([unknown.start for unknown in unknowns])
     sigmas = np.sqrt(np.diag(covariance))
-    shown = (sigmas < _SHOWN * spreads) & ~np.isin(names, list(hidden))
 
     def moments(values: Array) -> Array:
         return equations.body.moments(dict(zip(names, values.tolist(), strict=True)))
@@ -59,28 +56,37 @@ def settle(
     slopes = np.array([moments(fitted + 1e-6 * e) - moments(fitted) for e in np.eye(len(names))]).T
     slopes /= 1e-6
     moment_variances = np.diag(slopes @ covariance @ slopes.T)
-    moments_shown = moment_variances < _SHOWN**2 * (slopes**2 @ spreads**2)
+    moment_spreads = np.sqrt(slopes**2 @ spreads**2)
 
     roles = np.array([unknown.role for unknown in unknowns])
     differs = np.abs(fitted - starts) > _DIFFERS * sigmas
-    held = (roles != "nuisance") & ~shown | (roles == "extra") & ~differs
-    held |= np.isin(names, SHAPE) & ~moments_shown.any()
     # The body's mass is written as it was, so the other links' must be too.
-    held |= np.char.endswith(names, "mass_scale")
+    held = (roles == "extra") & ~differs | np.char.endswith(names, "mass_scale")
     targets, signed = starts.copy(), np.array([unknown.never_negative for unknown in unknowns])
-    while True:
-        values = _given(solution, spreads, held, targets)
-        if not (negative := signed & (values < 0)).any():
+    shown, moments_shown = roles != "nuisance", np.ones(len(INERTIAS), bool)
+    values, exact = fitted, False
+    # Each value that goes back moves others, and may leave them too unsure in their turn.
+    for turn in itertools.count():
+        errors = np.hypot(sigmas, values - fitted)
+        moment_errors = np.sqrt(moment_variances + (moments(values) - moments(fitted)) ** 2)
+        shown &= np.where(held, sigmas, errors) < [u.shown_at for u in unknowns] * spreads
+        moments_shown &= moment_errors < SHOWN_AT * moment_spreads
+        negative = signed & shown & (values < 0) & ~held
+        more = negative | (roles != "nuisance") & ~shown
+        more |= np.isin(names, SHAPE) & ~moments_shown.any()
+        if not turn or (more & ~held).any():
+            held, targets[negative] = held | more, 0.0
+            values, exact = _given(solution, spreads, held, targets), False
+        elif not exact:
+            values, exact = solve(equations, spreads * ~held, values).values, True
+        else:
             break
-        held, targets[negative] = held | negative, 0.0
 
-    errors = np.hypot(sigmas, values - fitted)
     estimates = {
         unknown.name: Estimate(float(value), float(error), unknown.start, unknown.unit, bool(known))
         for unknown, value, error, known in zip(unknowns, values, errors, shown, strict=True)
         if unknown.role != "nuisance"
     }
-    moment_errors = np.sqrt(moment_variances + (moments(values) - moments(fitted)) ** 2)
     rows = zip(moments(values), moment_errors, equations.body.given_moments, strict=True)
     for name, (value, error, before), known in zip(INERTIAS, rows, moments_shown, strict=True):
         estimates[name] = Estimate(float(value), float(error), float(before), "kg m²", bool(known))
@@ -88,7 +94,7 @@ def settle(
 
 
 def _given(solution: Solution, spreads: Array, held: Array, targets: Array) -> Array:
-    """Return the likeliest values if those that are ``held`` equal their targets."""
+    """Return the likeliest values if those that are ``held`` equal their targets, to first order."""
     held = held & (spreads > 0)
     across = solution.covariance[:, held] / spreads[held]
     among = across[held] / spreads[held, None]

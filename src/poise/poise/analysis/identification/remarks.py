@@ -7,9 +7,11 @@ import numpy as np
 from poise.analysis.identification.equations import TIPPING, Equations
 from poise.analysis.identification.estimates import Estimate
 from poise.analysis.identification.solving import Solution
+from poise.analysis.identification.unknowns import IMU_ANGLES
 
 _LEAST_EXPLAINED = 0.5
 _FARTHEST = 6.0  # Spreads from the file's value.
+_UNBOUNDED = (*IMU_ANGLES, "friction", "damping", "rotor_inertia", "dead_zone")
 _WORST_ACCELERATION = 0.6  # m/s², by which the accelerometer may differ from the wheels.
 _NEEDS = {
     "speeding up and slowing down": ("com_height", "pitch_inertia", "imu_yaw", "wheel_radius"),
@@ -70,6 +72,8 @@ def doubts(
 def _is_wild(name: str, value: float, start: float, spread: float) -> bool:
     if name.endswith(".torque_scale"):
         return not 0.05 < value < 20
+    if name.rpartition(".")[2] in _UNBOUNDED:
+        return False
     return abs(value - start) > _FARTHEST * spread
 
 
@@ -94,10 +98,9 @@ def unseen(
     explained_already = {"imu_pitch"}
     if not equations.drives.has_torques:
         found.append("The bag has no torques, so it shows nothing of the motors or their friction.")
-        explained_already |= {name for name in missing if "." in name or name == "delay"}
+        explained_already |= {name for name in missing if "." in name}
     elif not equations.drives.commanded:
         found.append("The torques are the driver's reports, not commands, so they show no delay.")
-        explained_already.add("delay")
     missing = [name for name in missing if name not in explained_already]
     for need, keys in _NEEDS.items():
         if names := [name for name in missing if name.rpartition(".")[2] in keys]:

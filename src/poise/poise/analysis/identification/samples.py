@@ -14,7 +14,7 @@ from poise.errors import PoiseError
 LONGEST = 60.0
 """Of the stretch that is used, in s."""
 SHORTEST = 3.0
-_WIDTH = 0.15  # Of the Gaussian, in natural times.
+_WIDTH = 0.3  # Of the Gaussian, in natural times.
 _SETTLING = 0.3  # s, left out at each end of a run: a hand lets go, or a fall begins.
 
 
@@ -32,6 +32,7 @@ class Samples:
         rows: The motion's samples that the stretch spans, M of them.
         time: Of the thinned samples in s, shape (N,).
         step: Between those, in s.
+        reach: How many of those to each side a sample is mixed with.
         valid: Where the robot was balancing and no message was lost, shape (N,).
         angles: Each actuated joint's position at the full rate, shape (M,).
         position: The same thinned, shape (N,).
@@ -43,11 +44,12 @@ class Samples:
         usable = _usable(motion)
         self.rows = rows = _liveliest(motion, sizes, usable)
         self._width = max(_WIDTH * sizes.time / motion.period, 1.5)
-        self._stride = int(self._width / 1.25)
+        self._stride = max(round(self._width / 2.5), 1)
+        self.reach = round(2.4 * self._width / self._stride)
         self.time: Array = motion.time[rows][:: self._stride]
         self.step = motion.period * self._stride
         self.valid = self.clear_of(~usable[rows])
-        self.valid[:8] = self.valid[-8:] = False
+        self.valid[: 2 * self.reach] = self.valid[-2 * self.reach :] = False
         if self.valid.sum() * self.step < SHORTEST:
             raise PoiseError(
                 f"The robot balances for only {self.valid.sum() * self.step:.1f} s between falls "

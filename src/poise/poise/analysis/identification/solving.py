@@ -1,4 +1,4 @@
-"""Least squares with a prior, for residuals whose errors are neither small, white nor all honest."""
+"""Least squares with a prior, for errors that are correlated in time and have outliers."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from poise.analysis.identification.equations import Equations
-from poise.arrays import Array
+from poise.arrays import GRAVITY, Array
 
 _MEMORY = 0.5  # s, over which an error of the model stays alike.
 _MOST_INDEPENDENT = 40
@@ -34,29 +34,35 @@ class Solution:
     converged: bool
 
 
-def solve(equations: Equations, spreads: Array) -> Solution:
-    """Fit the unknowns by Gauss-Newton steps. One whose spread is zero stays at its start."""
+def solve(equations: Equations, spreads: Array, guess: Array | None = None) -> Solution:
+    """Fit the unknowns by Gauss-Newton steps.
+
+    Args:
+        equations: What to solve.
+        spreads: Of the prior, shape (P,). An unknown whose spread is zero stays at its guess.
+        guess: Where to set out from, shape (P,). By default that is the file's values.
+    """
     names = [unknown.name for unknown in equations.unknowns]
     starts = np.array([unknown.start for unknown in equations.unknowns])
+    # Steps are in units of the spreads, where the prior is the unit ball.
+    free, units = spreads > 0, np.diag(spreads)[spreads > 0]
 
-    def residuals(offsets: Array) -> Array:
-        return equations(dict(zip(names, (starts + spreads * offsets).tolist(), strict=True)))
+    def residuals(values: Array) -> Array:
+        return equations(dict(zip(names, values.tolist(), strict=True)))
 
-    # In units of the spreads, where the prior is the unit ball.
-    offsets, nudges = np.zeros(len(names)), _NUDGE * np.eye(len(names))
-    if spreads[delay := names.index("delay")]:
-        trials = np.outer((_DELAYS - starts[delay]) / spreads[delay], nudges[delay] / _NUDGE)
-        offsets = min(trials, key=lambda trial: _roughness(equations, residuals(trial)))
+    values = starts if guess is None else guess
+    if guess is None and spreads[names.index("delay")]:
+        trials = (np.where(np.isin(names, "delay"), delay, starts) for delay in _DELAYS)
+        values = min(trials, key=lambda trial: _roughness(equations, residuals(trial)))
     for _ in range(_MOST_STEPS):
-        here = residuals(offsets)
-        slopes = np.stack([residuals(offsets + nudge) - here for nudge in nudges], 2) / _NUDGE
+        here = residuals(values)
+        slopes = np.stack([residuals(values + _NUDGE * unit) - here for unit in units], 2) / _NUDGE
+        offsets = (values - starts)[free] / spreads[free]
         step, covariance, weights = _step(equations, here, slopes, offsets)
-        offsets = offsets + step / max(1.0, np.abs(step).max() / 3)
+        values = values + step @ units / max(1.0, np.abs(step).max() / 3)
         if converged := bool(np.all(step**2 < 0.1 * np.diag(covariance))):
             break
-    return Solution(
-        starts + spreads * offsets, covariance * np.outer(spreads, spreads), weights, converged
-    )
+    return Solution(values, units.T @ covariance @ units, weights, converged)
 
 
 def _roughness(equations: Equations, residuals: Array) -> float:
@@ -77,7 +83,10 @@ def _step(
         counts = weights.sum(axis=0) + 1e-9
         # A column with few samples could be fitted exactly, which shows nothing of its error.
         independent = np.minimum(counts * equations.step / _MEMORY, _MOST_INDEPENDENT)
-        variances = np.sum(weights * left**2, axis=0) / counts + equations.floors**2
+        variances = np.sum(weights * left**2, axis=0) / counts
+        # Noise in the measured motion is best "explained" by a robot without inertia. So no
+        # equation counts as more exact than the accelerometer and the wheels agree.
+        variances += equations.floors**2 + variances[0] * (equations.efforts / GRAVITY) ** 2
         scale = np.sqrt(weights * np.maximum(independent - 4, 0) / counts / variances)
         design = (slopes * scale[..., None]).reshape(-1, len(step))
         covariance = np.linalg.inv(design.T @ design + np.eye(len(step)))

@@ -14,6 +14,7 @@ Values: TypeAlias = Mapping[str, float]
 
 Role: TypeAlias = Literal["main", "extra", "nuisance"]
 
+SHOWN_AT = 0.25
 IMU_ANGLES = ("imu_roll", "imu_pitch", "imu_yaw")
 COM = ("com_x", "com_y", "com_height")
 TYRES = ("scrub", "side_friction", "side_creep")
@@ -30,6 +31,7 @@ class Unknown:
         role: A ``main`` one replaces the file's if the data show it. An ``extra`` one does so only
             if it also differs. A ``nuisance`` is fitted so that it can't bias the others.
         never_negative: Whether physics forbids a negative value.
+        shown_at: The data show it if they leave at most this share of the ``spread``.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Unknown:
     unit: str = ""
     role: Role = "nuisance"
     never_negative: bool = False
+    shown_at: float = SHOWN_AT
 
 
 class Sizes:
@@ -75,7 +78,7 @@ def sensor_unknowns(robot: Robot, sizes: Sizes) -> list[Unknown]:
         *(Unknown(name, 0.0, math.radians(3), "rad", "extra") for name in IMU_ANGLES),
         *(Unknown(f"gyro_bias_{axis}", 0.0, 0.03, "rad/s", "extra") for axis in "xyz"),
         Unknown("imu_delay", 0.0, 0.01, "s", "extra"),
-        Unknown("wheel_radius", radius, 0.05 * radius, "m", "extra"),
+        Unknown("wheel_radius", radius, 0.02 * radius, "m", "extra", shown_at=0.9),
         *(Unknown(f"imu_shift_{axis}", 0.0, 0.5 * sizes.length) for axis in "xyz"),
         *(Unknown(f"accelerometer_bias_{axis}", 0.0, 0.2) for axis in "xyz"),
         Unknown("accelerometer_delay", 0.0, 0.005),
@@ -86,10 +89,12 @@ def sensor_unknowns(robot: Robot, sizes: Sizes) -> list[Unknown]:
     ]
 
 
-def drive_unknowns(robot: Robot, sizes: Sizes) -> list[Unknown]:
-    """Return those that lie between the commands and the torques."""
+def drive_unknowns(robot: Robot, sizes: Sizes, *, commanded: bool) -> list[Unknown]:
+    """Return those that lie between the commands, or a driver's reports, and the torques."""
+    delay = Unknown("delay", robot.settings.control.delay, 0.03, "s", "main", never_negative=True)
     found = [
-        Unknown("delay", robot.settings.control.delay, 0.03, "s", "main", never_negative=True),
+        delay if commanded else Unknown("delay", 0.0, 0.03),
+        Unknown("stamp_error", 0.0, 0.0005),
         Unknown("driver_delay", 0.0, 0.001),
         Unknown(TYRES[0], 0.0, 0.02 * robot.mass * GRAVITY * sizes.length),
         *(Unknown(name, 0.0, robot.mass * GRAVITY) for name in TYRES[1:]),
