@@ -67,7 +67,7 @@ def test_an_emergency_stop_holds_until_it_is_released_and_then_leaves_it_disarme
 @pytest.mark.parametrize("name", KINDS)
 def test_after_a_fall_the_wheels_are_free_and_the_legs_are_damped(name):
     robot = built_in(name)
-    push = {"time": 0.2, "impulse": [0, "1.5 * mass * natural_speed", 0]}
+    push = {"time": 0.2, "impulse": ["3 * mass * natural_speed", "mass * natural_speed", 0]}
     outcome = run_armed(robot, {"duration": 3, "pushes": [push]})
     assert (outcome.status.mode, outcome.status.fault) == ("fallen", "")
     assert_safe(robot, outcome.command)

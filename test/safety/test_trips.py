@@ -13,8 +13,8 @@ BEGINS = 1.1
 
 
 def broken(robot, kind, of, begins=BEGINS, value=0.0):
-    fault = {"kind": kind, "of": of, "time": begins, "value": value}
-    scenario = {"duration": begins + 1, "start": {"pitch": 0.03}, "faults": [fault]}
+    faults = [{"kind": k, "of": of, "time": begins, "value": value} for k in kind.split()]
+    scenario = {"duration": begins + 1, "start": {"pitch": 0.03}, "faults": faults}
     return run_armed(robot, scenario | {"goals": [{"forward": "cruise" if begins else 0}]})
 
 
@@ -44,14 +44,16 @@ def test_it_stops_within_100_ms(name, kind, of, value, fault, named):
 
 
 @pytest.mark.parametrize("name", ["weak_car", *WHEELED])
-@pytest.mark.parametrize("kind", ["reversed_motor", "reversed_encoder"])
+@pytest.mark.parametrize(
+    "kind", ["reversed_motor", "reversed_encoder", "reversed_motor reversed_encoder"]
+)
 @pytest.mark.parametrize("of", ["right_wheel", "wheels"])
 def test_a_reversed_wheel_is_named_before_the_robot_is_down(name, kind, of):
     robot = car(effort=0.5) if name == "weak_car" else built_in(name)
     outcome = broken(robot, kind, of, begins=0)
     assert outcome.status.fault == "reversed"
-    assert outcome.time <= 0.17
-    if kind == "reversed_motor":  # It is evident once the torque is more than friction could be.
+    assert outcome.time <= 0.15
+    if "motor" in kind:  # It is evident once the torque is more than friction could be.
         grip = robot.mass * 9.81 * robot.wheels.radius / 2
         strong = np.abs(outcome.torques[:, -1]) > 0.3 * min(grip, robot.effort_limits[-1])
         assert outcome.time <= strong.argmax() / 200 + 0.1

@@ -17,7 +17,7 @@ LONGEST_REPEAT = 0.055
 _LIVELY = 5  # Changes, after which a sensor counts as one that varies.
 _NUMERICAL = 1e-6  # A smaller last change is a simulation's coming to rest.
 _AT_REST = 0.01  # rad/s
-_LONGEST_FLIGHT = 1.5  # s
+_LONGEST_FLIGHT, _WEIGHING_TIME = 1.4, 0.1  # s
 _MISSED_TURN = 0.02  # rad
 _ADVICE = "Check the IMU, its cable and its driver."
 
@@ -29,7 +29,8 @@ class _Channel:
 
     def __init__(self) -> None:
         self.value: Sequence[float] = (0.0, 0.0, 0.0)
-        self.before = self.witness = self.value
+        self.before: Sequence[float] = self.value
+        self.witness: Sequence[float] = self.value
         self.changes, self.same_for = 0, 0.0
 
     def is_stuck(self, value: Sequence[float], witness: Sequence[float], dt: float) -> bool:
@@ -61,6 +62,7 @@ class ImuWatch:
         self._gyro, self._force = _Channel(), _Channel()
         self._orientation: object = None
         self._missed_turn = self._odd_for = 0.0
+        self._weight = 1.0  # The accelerometer's mean size, in g.
 
     def check(self, reading: Sensors, dt: float) -> Fault | None:
         """Return the fault that is evident now. A frozen orientation is taken out instead."""
@@ -85,7 +87,8 @@ class ImuWatch:
                 return Fault("frozen_imu", f"The {what} is frozen or dead. {_ADVICE}")
         elif force_stuck and self._force.stopped_short() and dist(gyro, self._force.witness) > 1e-3:
             return Fault("frozen_imu", f"The accelerometer is frozen or dead. {_ADVICE}")
-        if 0.5 < weight < 2.0 or (not weight and reading.orientation is not None):
+        self._weight += (min(weight, 10.0) - self._weight) * dt / (_WEIGHING_TIME + dt)
+        if 0.5 < self._weight < 4.0 or (not weight and reading.orientation is not None):
             self._odd_for = 0.0
         else:
             self._odd_for += dt

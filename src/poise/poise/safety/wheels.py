@@ -117,13 +117,17 @@ class WheelWatch:
                 )
             if state.pushing <= 1 + self._late:
                 state.slipping = state.opposing = 0
-            elif self._spins_backwards(
-                side, (before.rates[side] + rolling.rates[side]) / 2, dt
-            ) or (
-                before.momenta
-                and rolling.momenta
-                and self._drives_backwards(side, before.momenta, rolling.momenta, dt)
-            ):
+                continue
+            ground = (
+                before.rates[side] + rolling.rates[side]
+            ) / 2 - self._drift / state.wheel.radius
+            self._count_slipping(state, ground, dt)
+            if before.momenta and rolling.momenta:
+                self._count_opposing(side, before.momenta, rolling.momenta, dt)
+            # A wrong sign is likely in a robot that has never balanced, and fells it fast.
+            contrary = state.speed * ground < 0 and min(abs(state.speed), abs(ground)) > state.fast
+            proofs = max(state.slipping, state.opposing)
+            if proofs + (not proven and (contrary or state.slipping == proofs)) >= PROOFS:
                 return against_its_torque(state.wheel.joint, proven=proven)
         return None
 
@@ -141,12 +145,11 @@ class WheelWatch:
         state.missing = state.missing + 1 if moving and (driven or gripping) else 0
         return state.missing >= PROOFS
 
-    def _spins_backwards(self, side: int, ground: float, dt: float) -> bool:
-        """Say whether a tyre keeps outrunning the ground, though torque and friction oppose it."""
-        state = self._wheels[side]
+    def _count_slipping(self, state: _WheelState, ground: float, dt: float) -> None:
+        """Note whether a tyre keeps outrunning the ground, though torque and friction oppose it."""
         against = -copysign(1.0, state.torque)
         speed = against * state.speed
-        slip = speed - against * (ground - self._drift / state.wheel.radius)
+        slip = speed - against * ground
         step = min(self._counts[state.index], _COARSEST) / dt
         if min(speed, slip) < state.fast + step:
             state.slipping = 0
@@ -154,10 +157,9 @@ class WheelWatch:
             state.slipping, state.slip_from = 1, speed
         else:
             state.slipping += 1
-        return state.slipping >= PROOFS
 
-    def _drives_backwards(self, side: int, before: Momenta, now: Momenta, dt: float) -> bool:
-        """Say whether a car keeps moving as under the opposite torque, with no push to blame."""
+    def _count_opposing(self, side: int, before: Momenta, now: Momenta, dt: float) -> None:
+        """Note whether a car moves as under the opposite torque, with no push to blame."""
         state, other = self._wheels[side], self._wheels[1 - side]
         against = -copysign(1.0, state.torque)
         felt = against * (now.wheels[side] - before.wheels[side]) / dt
@@ -168,7 +170,6 @@ class WheelWatch:
         racing = against * state.speed > state.very_fast
         opposed = felt - max(push, -push / 4) > 0.7 * state.strong and (balancing or racing)
         state.opposing = state.opposing + 1 if opposed else 0
-        return state.opposing >= PROOFS
 
 
 def _mirrors_the_imu(state: _WheelState, by_encoder: float, by_imu: float) -> bool:

@@ -61,7 +61,7 @@ class SavedGains(Settings):
     @model_validator(mode="before")
     @classmethod
     def _known_version(cls, data: Any) -> Any:
-        if isinstance(data, dict) and data.get("version", VERSION) != VERSION:
+        if isinstance(data, dict) and str(data.get("version", VERSION)) not in ("1", "1.0"):
             raise ValueError(
                 f"it has version {data['version']!r:.20}, and this poise reads version {VERSION}. "
                 "Upgrade poise."
