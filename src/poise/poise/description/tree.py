@@ -25,6 +25,8 @@ class Shape:
         pose_in_link: Shape (4, 4).
         mesh: An absolute path to a file that exists.
         colour: Red, green, blue and opacity, from 0 to 1.
+        corners: Scaled points of a mesh's hull, shape (k, 3), which stand in for its file wherever
+            the shape is not drawn.
     """
 
     kind: Literal["box", "cylinder", "sphere", "mesh"]
@@ -32,6 +34,7 @@ class Shape:
     pose_in_link: Array
     mesh: Path | None = None
     colour: tuple[float, ...] | None = None
+    corners: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)

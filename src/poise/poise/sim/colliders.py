@@ -50,7 +50,7 @@ def outline(shape: Shape) -> Array:
     """Return the corners of a box, or of a mesh's coarse convex hull, in its own frame, (k, 3)."""
     if shape.kind == "box":
         return _CORNERS * shape.size
-    return _mesh_outline(shape.mesh, shape.size)
+    return _mesh_outline(shape.mesh, shape.size) if shape.corners is None else shape.corners
 
 
 @lru_cache(maxsize=256)

@@ -1,0 +1,101 @@
+"""One trial, packed so that a process on any computer can run it without the user's files."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from poise.description.files import read_bytes
+from poise.description.robot import Robot
+from poise.description.tree import Shape
+from poise.errors import PoiseError
+from poise.loop import ControlLoop
+from poise.sim import colliders
+from poise.sim.runner import simulate
+from poise.sim.scenario import Scenario
+
+_LARGEST_GAINS = 50_000_000  # In bytes.
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A robot and its controller. Make one with ``packed``.
+
+    Attributes:
+        robot: As it really is.
+        model: As the controller believes it to be.
+        gains: The content of the model's ``control.gains``, if it has that.
+        rate: In Hz.
+        seed: Of the noise.
+    """
+
+    robot: Robot
+    model: Robot
+    gains: bytes | None
+    rate: float
+    seed: int
+
+    @classmethod
+    def packed(cls, robot: Robot, model: Robot, rate: float, seed: int) -> Self:
+        """Read in all that is still needed of the robots' files."""
+        path = model.settings.control.gains
+        gains = read_bytes(Path(path), _LARGEST_GAINS) if path else None
+        plant = _without_meshes(robot)
+        return cls(plant, plant if model is robot else _without_meshes(model), gains, rate, seed)
+
+    def with_control(self, **changes: object) -> Self:
+        """Return the subject with other values under its model's ``control``."""
+        settings = self.model.settings
+        control = settings.control.model_copy(update=changes)
+        model = replace(self.model, settings=settings.model_copy(update={"control": control}))
+        return replace(self, model=model)
+
+    def loop(self) -> ControlLoop:
+        """Return a new loop for the model."""
+        if self.gains is None:
+            return ControlLoop(self.model, self.rate)
+        with tempfile.TemporaryDirectory(prefix="poise_") as folder:
+            path = Path(folder) / "gains.yaml"
+            path.write_bytes(self.gains)
+            return ControlLoop(self.with_control(gains=str(path)).model, self.rate)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Scenarios that a subject must all get through."""
+
+    subject: Subject
+    scenarios: tuple[Scenario, ...]
+
+
+def run_trial(trial: Trial) -> str | None:
+    """Say what went wrong, if anything did."""
+    subject = trial.subject
+    for scenario in trial.scenarios:
+        loop = subject.loop()
+        try:
+            trace = simulate(
+                subject.robot, scenario, "mujoco", subject.rate, subject.seed, (), loop
+            )
+        except PoiseError as error:  # The physics blew up.
+            return str(error)
+        if fault := loop.status.fault:
+            return f"It stopped with the fault '{fault}'."
+        if trace.fell:
+            return f"It fell at {trace.fall_time:.1f} s."
+        if loop.status.mode != "armed":
+            return f"It did not arm. {loop.status.message}"
+        if trace.failures:
+            return trace.failures[0]
+    return None
+
+
+def _without_meshes(robot: Robot) -> Robot:
+    def outlined(shape: Shape) -> Shape:
+        return shape if shape.mesh is None else replace(shape, corners=colliders.outline(shape))
+
+    links = {
+        name: replace(link, collisions=tuple(map(outlined, link.collisions)), visuals=())
+        for name, link in robot.tree.links.items()
+    }
+    return replace(robot, tree=replace(robot.tree, links=links))
