@@ -12,7 +12,7 @@ class Controller(Protocol):
 
     The loop has checked all input: each sequence in ``Sensors`` is a list of finite floats of the
     right length, the orientation is of unit norm, and the goal is finite. It also checks each
-    command for finiteness and clips its efforts.
+    command for finiteness, and limits it in place.
     """
 
     message: str
