@@ -11,8 +11,10 @@ import poise
 from poise.description.files import write_new
 from poise.description.robot_file import robot_file_text
 from poise.hardware import Calibration
+from poise.hardware.calibration import wiring
 from poise.hardware.check.imu import check_imu
 from poise.hardware.check.session import Session, Unclear
+from support import shared_robot
 from support.builder import BODY_MOVES, Builder, SimulatedRig, checked
 from support.stand_in import Faults, StandIn
 
@@ -236,6 +238,14 @@ def test_swapped_and_reversed_leg_joints_are_told_apart(name, tmp_path):
     robot = saved(real, result.robot.settings, tmp_path)
     late = Faults(**faults, scenario={"timing": {"delay": 0.002}})
     assert balances(real, robot, late, 500.0, seconds=1.5)
+
+
+def test_wheels_that_swing_of_their_own_accord_are_not_taken_for_an_answer():
+    robot = shared_robot("four_bar")  # Its wheels' mass is off their axles.
+    result = check(robot, reversed_motors=[0, 3], scenario={"timing": {"delay": 0.006}, **FRICTION})
+    wirings = [wiring(result.robot, name) for name in robot.joint_names]
+    assert not any(each.motor for each in wirings)
+    assert not result.ok or [each.motor_reversed for each in wirings] == [True, False, False, True]
 
 
 def test_a_wrong_zero_fails_and_the_offset_is_estimated():

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -68,6 +69,13 @@ def lasts(here, truths, condition, seconds=0.1):
     assert all(map(condition, truths)), truths
 
 
+def written_files(child):
+    """Return the files on disk that a process has opened for writing."""
+    links = (link for link in Path(f"/proc/{child.pid}/fd").iterdir() if int(link.name) > 2)
+    files = [link.resolve() for link in links if link.lstat().st_mode & 0o200]
+    return [file for file in files if file.is_file() and not file.is_relative_to("/dev/shm")]
+
+
 def arm(here, truths):
     assert here.call(Trigger, "arm").success
     here.until(lambda: truths and truths[-1]["driven"])
@@ -86,6 +94,9 @@ def test_a_miswired_car_is_armed_balanced_stopped_and_outlives_its_controller(tm
         here.publish("stand_in/told", String(data="let go"))
         lasts(here, truths, lambda truth: truth["tilt"] < 0.1, seconds=1.2)
         assert diagnosis(here, "safety", "Armed.").level != DiagnosticStatus.ERROR
+
+        for name in ("hardware_bridge", "balance_controller"):
+            assert not written_files(here.processes.children[name])
 
         controller = here.processes.children.pop("balance_controller")
         assert truths[-1]["driven"]
@@ -129,6 +140,24 @@ def test_legs_get_nothing_before_arming_and_a_rival_publisher_cuts_the_torque(tm
         here.node.create_publisher(JointState, "joint_states", 1)
         assert diagnosis(here, "drivers", "another node").level == DiagnosticStatus.ERROR
         lasts(here, truths, lambda truth: not truth["driven"])
+
+
+def test_in_the_torque_path_garbage_is_collected_only_when_the_node_asks():
+    script = """
+import gc, weakref
+from rclpy.node import Node
+from poise_nodes.running import collect_garbage, run
+class Cycle:
+    def __init__(self):
+        self.me = self
+def drive(node, spinner):
+    litter = [weakref.ref(Cycle()) for _ in range(5000)]
+    assert all(each() for each in litter)
+    collect_garbage()
+    assert not any(each() for each in litter)
+run(lambda: Node("littering"), drive, torque_path=True)
+"""
+    subprocess.run([sys.executable, "-P", "-c", script], check=True, timeout=60)
 
 
 @contextmanager

@@ -10,13 +10,13 @@ from poise.arrays import Array
 from poise.description.pinocchio_model import build_model, configuration
 from poise.description.robot import Robot
 from poise.hardware.calibration import wiring
-from poise.hardware.check.pulses import pulse, pulse_length
+from poise.hardware.check.pulses import Response, pulse, pulse_length
 from poise.hardware.check.session import Session, Unclear
 
 _FIRST_SHARE, _LAST_SHARE = 0.01, 0.25  # Of a motor's effort limit.
 _FIRST_SPEED, _LAST_SPEED = 1.0, 4.0  # In rad/s, for motors that take only a speed.
 _GROWTH = 1.7
-_TIMED_PULSES = 4
+_TIMED_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -90,48 +90,55 @@ class _Motors:
             f"{size:.2g} {unit} up to at most {most:.2g}, until a joint moves?"
         ):
             raise Unclear(f"The motor '{motor}' was not pulsed.")
-        while (found := self._both_ways(index, size)) is None:
+        while (found := self._trial(index, size, min(2 * size, most))) is None:
             if size >= most:
                 raise Unclear(
-                    f"No one joint followed the motor '{motor}'. Check its power, its "
-                    "torque_constant and hardware.command_topic, and that its joint is free."
+                    f"No one joint followed the motor '{motor}'. Check that its joint is free and "
+                    "the others at rest, its power and its torque_constant, and that it is not "
+                    "swapped with a stronger motor."
                 )
             size = min(size * _GROWTH, most)
-        driven, sign = found
+        driven, sign, delays = found
         name = robot.joint_names[driven]
         if name in self.drives:
             raise Unclear(
                 f"'{name}' followed both '{self.drives[name].motor}' and '{motor}'. Fix the body "
                 "more firmly, and check the drivers' addresses."
             )
-        size = min(2 * size, most)
-        timed = [pulse(session, index, size * (-1) ** count) for count in range(_TIMED_PULSES)]
-        seen = [response for response in timed if response is not None]
-        delays = Delays(
-            tuple(response.delay(driven) for response in seen),
-            any(response.is_coarse(driven) for response in seen),
-        )
         sent = wiring(robot, joint.name)
         self.drives[name] = _Drive(motor, sign * sent.sign * (1 - 2 * sent.motor_reversed), delays)
 
-    def _both_ways(self, index: int, size: float) -> tuple[int, int] | None:
-        """Return the joint that a motor drives and its sign, if two pulses agree on them."""
-        there, back = self._mover(index, size), self._mover(index, -size)
-        if there and not back:  # A limb may hang against an end stop.
-            back = self._mover(index, size)
-        elif back and not there:
-            there = self._mover(index, -size)
-        return there if there == back else None
+    def _trial(self, index: int, size: float, firmer: float) -> tuple[int, int, Delays] | None:
+        """Return the joint that a motor drives and its sign, if a row of pulses agrees on them.
 
-    def _mover(self, index: int, size: float) -> tuple[int, int] | None:
-        if (response := pulse(self._session, index, size)) is None:
-            return None
+        A limb may hang against an end stop, so one way may show nothing. A limb that swings of
+        its own accord passes for an answer now and then, but not every time.
+        """
+        verdicts: list[tuple[int, int] | None] = []
+        responses, ways = [], [1, -1]
+        for strength in (size, *[firmer] * _TIMED_ROUNDS):
+            for way in list(ways):
+                if (response := pulse(self._session, index, way * strength)) is not None:
+                    verdicts.append(self._mover(response, way))
+                    responses.append(response)
+                elif strength == size and len(ways) == 2:
+                    ways.remove(way)
+                else:
+                    return None
+                if None in verdicts or len(set(verdicts)) > 1:
+                    return None
+        assert verdicts[0] is not None
+        (driven, sign), timed = verdicts[0], responses[len(ways) :]
+        coarse = any(response.is_coarse(driven) for response in timed)
+        return driven, sign, Delays(tuple(response.delay(driven) for response in timed), coarse)
+
+    def _mover(self, response: Response, way: int) -> tuple[int, int] | None:
         # A hip's torque can swing the knee faster than the hip, but does work at the hip alone.
         work = response.push * (self._inertia(response.position[0]) @ response.push)
         joint = int(work.argmax())
         if np.delete(work, joint).max() > work[joint] / 2:
             return None
-        return joint, 1 if response.push[joint] * size > 0 else -1
+        return joint, way if response.push[joint] > 0 else -way
 
     def _inertia(self, positions: Array) -> Array:
         """Return the mass matrix in the motors' coordinates with the body fixed, shape (n, n)."""

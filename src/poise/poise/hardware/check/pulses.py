@@ -12,7 +12,7 @@ from poise.signals import Command
 
 _LENGTH, _LEAST_PERIODS = 0.05, 4  # In s, and in readings.
 _ECHO = 0.2  # How long after its start a pulse may still show, in s.
-_CALM, _TRIES = 0.06, 30  # A joint's speed is to be steady for this many s.
+_CALM, _TRIES = 0.12, 25  # A joint's speed is to be steady for this many s.
 _NOTICED, _ENOUGH = 0.3, 3.0  # Changes of speed in rad/s; a slide's are a tenth, in m/s.
 _COARSE = 0.01  # An encoder's step in rad.
 
@@ -71,7 +71,8 @@ def pulse(session: Session, joint: int, size: float) -> Response | None:
         drift = before[calm // 2 :].mean(axis=0) - before[: calm // 2].mean(axis=0)
         if (np.abs(drift) < _NOTICED / 15 * unit + np.abs(np.diff(before, 2, 0)).mean(0) / 2).all():
             break
-    steady, noticed = before.mean(axis=0), np.maximum(_NOTICED * unit, 1.5 * np.ptp(before, axis=0))
+    steady = before.mean(axis=0)
+    noticed = np.maximum(_NOTICED * unit, 1.5 * np.ptp(before, axis=0) + 6 * np.abs(drift))
     enough = np.maximum(_ENOUGH * unit, 2 * noticed)
 
     rows = np.zeros((5, len(kinds)))

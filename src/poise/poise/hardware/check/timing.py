@@ -36,11 +36,8 @@ def check_stream(session: Session, rest: Samples) -> None:
         )
 
 
-def check_delay(session: Session, delays: Delays) -> float | None:
+def check_delay(session: Session, delays: Delays) -> float:
     """Correct the delay, compare it with the design's margin, and return it in s."""
-    if not delays.times:
-        session.note("failed", "The delay was not measured: no timed pulse moved its joint.")
-        return None
     delay, stated = float(np.median(delays.times)), session.robot.settings.control.delay
     text = f"From a reading to its torque takes {'at most ' * delays.coarse}{1e3 * delay:.1f} ms."
     if delay > _LONGEST_DELAY:
