@@ -57,6 +57,9 @@ class CarReference:
         self._jerk += snap * dt
         self._acceleration += self._jerk * dt
         self.speed_goal += self._acceleration * dt
+        if not change and abs(self._acceleration) + abs(self._jerk) < 1e-5:
+            # Settled. What uneven steps left over would otherwise stay for ever.
+            self.speed_goal, self._acceleration, self._jerk = self._ramp, 0.0, 0.0
         per_lean = scales.acceleration_per_lean * scales.leverage(self.turn)
         height = scales.pitching / scales.rolling
         self.lean, self.lean_rate = self._acceleration / per_lean, self._jerk / per_lean
