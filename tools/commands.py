@@ -46,6 +46,8 @@ def _poise(arguments: list[str]) -> NoReturn:
         _become(command, workspace.variables())
     if "--ros" in arguments:
         variables = _ros_variables()
+    elif any(word.startswith("--scheduler") for word in arguments):
+        variables = environments.variables(environments.core(development=True))  # It has Dask.
     elif "gazebo" in arguments or "--engine=gazebo" in arguments:
         variables = environments.variables(environments.full()) | network.loopback_variables()
     else:

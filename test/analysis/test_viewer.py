@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import poise
+from poise.analysis.gains import reweighted, weights_of
 from poise.analysis.motion import Motion
 from poise.analysis.reading import read_bag
-from poise.analysis.viewer.weights import reweighted, weights_of
 
 
 @pytest.fixture

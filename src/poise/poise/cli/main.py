@@ -20,9 +20,12 @@ COMMANDS = {
     "design": "print the linear model, the gains and the margins",
     "sim": "simulate a robot, and leave a report and a bag",
     "dynamics": "print the rigid-body terms at one state",
+    "score": "find the largest push, slope, delay... that a robot survives",
+    "tune": "search the weights for a better score, and write them as a robot file",
     "analyze": "make plots and findings from a recording",
     "identify": "fit a robot's model to a recording, and write it as a robot file",
     "check": "test a real robot's sensors and motors before it is first armed",
+    "export": "write a wheeled robot's loop as C for a microcontroller",
     "bench": "measure what a control step costs on this computer",
 }
 

@@ -1,6 +1,8 @@
 """Reading and writing users' files, with errors that name the cause and the fix."""
 
 import difflib
+import itertools
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -108,6 +110,12 @@ def validate(data: Any, model: type[_Model], where: object) -> _Model:
 def read_yaml(path: Path, model: type[_Model]) -> _Model:
     """Read a YAML or JSON file and check it against a model."""
     return validate(read_mapping(path), model, path)
+
+
+def free_path(path: Path) -> Path:
+    """Return the path, or else the first of NAME_2, NAME_3... that is not taken."""
+    numbered = (path.with_stem(f"{path.stem}_{number}") for number in itertools.count(2))
+    return next(p for p in itertools.chain([path], numbered) if not os.path.lexists(p))
 
 
 def write_new(path: Path, text: str) -> None:

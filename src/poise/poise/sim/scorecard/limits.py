@@ -25,8 +25,6 @@ UNITS = {
 FINEST, COARSEST = 0.005, 1.0
 """The precisions that may be asked for."""
 
-_FOR_PEOPLE = {"rad": (180 / math.pi, "deg"), "s": (1000.0, "ms")}
-
 
 @dataclass(frozen=True)
 class Ladder:
@@ -48,11 +46,6 @@ class Ladder:
         """Return how many times the usual demand a rung is; -1 counts as half of the first."""
         ratio = self.rungs[max(rung, 0)] / self.usual
         return (1 / ratio if self.name == "friction" else ratio) / (2 if rung < 0 else 1)
-
-
-def for_people(name: str) -> tuple[float, str]:
-    """Return the factor and the unit with which a limit is shown."""
-    return _FOR_PEOPLE.get(UNITS[name], (1.0, UNITS[name]))
 
 
 def make_ladders(course: Course, only: Iterable[str] | None, precision: float) -> list[Ladder]:
