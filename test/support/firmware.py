@@ -1,0 +1,145 @@
+"""The exported C, compiled, and driven from Python as a ControlLoop is."""
+
+import ctypes
+import dataclasses
+import shutil
+import subprocess
+import tempfile
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+import poise
+from poise.export import export
+from poise.signals import FaultName, Mode, Status
+from poise.sim import simulate
+
+STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-Wdouble-promotion", "-pedantic", "-Wshadow"]
+MODES, FAULTS = get_args(Mode), ("", *get_args(FaultName))
+ESTIMATES = ("roll", "pitch", "yaw", "speed", "turn", "height")
+
+# Its period is a whole number of microseconds, and no timer of the loop ends just at a step, where
+# single and double precision would be one step apart.
+RATE = 1e6 / 3100
+
+_folder, _numbers = tempfile.TemporaryDirectory(prefix="poise-firmware-"), count()
+
+
+class _Status(ctypes.Structure):
+    _fields_ = [(name, ctypes.c_int) for name in ("mode", "fault", "joint")] + [
+        (name, ctypes.c_float) for name in ESTIMATES
+    ]
+
+
+def compile_c(*words, compiler="cc"):
+    done = subprocess.run([compiler, *STRICT, *words], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+
+
+@cache
+def exported(robot, rate=RATE):
+    """Return the folder of a robot's export."""
+    folder = Path(_folder.name) / str(next(_numbers))
+    export(robot, folder, rate)
+    return folder
+
+
+@cache
+def _library(robot, rate):
+    folder = exported(robot, rate)
+    compile_c("-shared", "-fPIC", "-pipe", *folder.glob("*.c"), "-lm", "-o", f"{folder}.so")
+    return f"{folder}.so"
+
+
+class Firmware:
+    """A copy of the library, since its state is static. `clock` is added to each stamp, in s."""
+
+    def __init__(self, robot, rate=RATE, clock=0.0):
+        copy = shutil.copy(_library(robot, rate), f"{_folder.name}/{next(_numbers)}.so")
+        self.c, self._clock = ctypes.CDLL(copy), clock
+        self.c.poise_status.restype, self.c.poise_torque.restype = _Status, ctypes.c_float
+        self.arm, self.disarm = self.c.poise_arm, self.c.poise_disarm
+        self.emergency_stop = self.c.poise_emergency_stop
+        self.release_stop = self.c.poise_release_stop
+        joints = len(robot.joint_names)
+        self._buffers = [np.zeros(shape, np.float32) for shape in (2 * joints + 11, 4, (5, joints))]
+        self._pointers = [ctypes.c_void_p(buffer.ctypes.data) for buffer in self._buffers]
+
+    def step(self, sensors, goal=None):
+        reading, wanted, rows = self._buffers
+        reading[:1].view(np.uint32)[0] = round(1e6 * (sensors.time + self._clock)) % 2**32
+        fused = np.zeros(4) if sensors.orientation is None else sensors.orientation
+        imu = sensors.angular_velocity, sensors.linear_acceleration, fused
+        reading[1:] = np.concatenate((sensors.position, sensors.velocity, *imu))
+        if goal:
+            wanted[:] = goal.forward, goal.turn, goal.height or 0.0, goal.jump
+        self.c.poise_step(self._pointers[0], self._pointers[1] if goal else None, self._pointers[2])
+        return poise.Command(*rows.astype(float))
+
+    def torque(self, joint, position, velocity):
+        """Return what the last command asks of a joint."""
+        state = ctypes.c_float(position), ctypes.c_float(velocity)
+        return self.c.poise_torque(self._pointers[2], joint, *state)
+
+    @property
+    def status(self):
+        found = self.c.poise_status()
+        signals = {name: getattr(found, name) for name in ESTIMATES}
+        return Status(MODES[found.mode], "", None, signals, {}, FAULTS[found.fault])
+
+
+def record(robot, scenario, rate=RATE, loop=None):
+    """Return the ticks of a simulated run under the Python loop."""
+    ticks = []
+    simulate(robot, scenario, rate=rate, listeners=[ticks.append], loop=loop)
+    return ticks
+
+
+@dataclasses.dataclass
+class Replay:
+    """What the C made of recorded ticks. Each error is the greatest difference from Python.
+
+    Attributes:
+        effort: As a share of the motor's limit.
+        gains: Likewise, the torque by which the other terms differ 0.01 rad and 1 rad/s away.
+        estimate: In rad, m, m/s or rad/s.
+        modes: Each mode and fault, with the step at which it began.
+    """
+
+    effort: float
+    gains: float
+    estimate: float
+    modes: list
+    python_modes: list
+
+
+def replay(robot, ticks, firmware, change=lambda sensors: sensors):
+    """Give the C the recorded readings and goals. It is armed from the start."""
+    firmware.arm()
+    answers = [(firmware.step(change(t.sensors), t.goal), firmware.status) for t in ticks]
+    recorded = [(tick.command, tick.status) for tick in ticks]
+    ours, theirs = (
+        np.array([(c.position, c.velocity, c.effort, c.kp, c.kd) for c, _ in run])
+        for run in (answers, recorded)
+    )
+    position, velocity, effort, kp, kd = np.abs(ours - theirs).transpose(1, 0, 2)
+    gains = 0.01 * kp + kd + theirs[:, 3] * position + theirs[:, 4] * velocity
+    ours, theirs = (
+        np.array([[status.signals.get(name, 0.0) for name in ESTIMATES] for _, status in run])
+        for run in (answers, recorded)
+    )
+    return Replay(
+        (effort / robot.effort_limits).max(),
+        (gains / robot.effort_limits).max(),
+        np.abs((ours - theirs + np.pi) % (2 * np.pi) - np.pi).max(),
+        _changes(answers),
+        _changes(recorded),
+    )
+
+
+def _changes(run):
+    modes = [(status.mode, status.fault if status.mode == "fault" else "") for _, status in run]
+    return [(*mode, i) for i, mode in enumerate(modes) if not i or mode != modes[i - 1]]
