@@ -95,6 +95,7 @@ def assert_recovered(flaws, found, names, within=0.05):
     for short in names:
         for name in [short] if short in flaws.truth else [f"{w}.{short}" for w in wheels]:
             estimate = found.parameters[name]
+            print(f"{name}: {estimate.value / flaws.truth[name] - 1:+.2%}")
             assert estimate.shown, name
             assert estimate.value == pytest.approx(flaws.truth[name], rel=within), name
 

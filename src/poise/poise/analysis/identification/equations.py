@@ -40,7 +40,7 @@ class Equations:
     Attributes:
         step: Between those times, in s.
         usable: Which residuals count, shape (K, 6 + motors).
-        efforts: For each column, what an error of 1 g in the motion would make of it.
+        efforts: For each column, what an error of 1 g along the first would make of it.
         floors: For each column, the error below which no model of a real robot is believed.
         unknowns: What ``values`` must hold.
     """
@@ -64,7 +64,8 @@ class Equations:
             self.drives.trusted[self._rows], ((0, 0), (TIPPING + 1, 0)), constant_values=True
         )
         efforts = [sizes.effort[name] for name in sizes.motors]
-        self.efforts = np.array([0.0] * TIPPING + [robot.mass * GRAVITY * sizes.length, *efforts])
+        toppling = robot.mass * GRAVITY * sizes.length
+        self.efforts = np.array([0.0, GRAVITY, GRAVITY, 0.0, 0.0, toppling, *efforts])
         self.floors = 0.001 * self.efforts
         self.floors[:TIPPING] = 0.005, 0.005, 0.005, 0.003, 0.001
         self._unmotored = self._passive_torques(motion)

@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from poise.analysis.identification.body import INERTIAS
 from poise.analysis.identification.equations import Equations
@@ -93,8 +94,8 @@ def settle(
     return dict(zip(names, values.tolist(), strict=True)), estimates
 
 
-def _given(solution: Solution, spreads: Array, held: Array, targets: Array) -> Array:
-    """Return the likeliest values if those that are ``held`` equal their targets, to first order."""
+def _given(solution: Solution, spreads: Array, held: NDArray[np.bool_], targets: Array) -> Array:
+    """Return, to first order, the likeliest values if those ``held`` equal their targets."""
     held = held & (spreads > 0)
     across = solution.covariance[:, held] / spreads[held]
     among = across[held] / spreads[held, None]

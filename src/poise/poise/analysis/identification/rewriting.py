@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 import pinocchio as pin
-from numpy.typing import ArrayLike
 
 from poise.analysis.identification.body import INERTIAS, Body
 from poise.analysis.identification.estimates import Estimate
 from poise.analysis.identification.rolling import imu_pose, vector
 from poise.analysis.identification.unknowns import COM, IMU_ANGLES, Values
+from poise.arrays import Array
 from poise.description.files import validate
 from poise.description.robot import Robot
 from poise.description.robot_file import RobotFile
 
 
-def _rounded(numbers: ArrayLike) -> Any:
+def _rounded(numbers: Array | float) -> Any:
     """Return a number or a list of them, to six digits of the largest."""
     largest = float(np.abs(numbers).max()) or 1.0
     return (np.round(numbers, 5 - int(np.floor(np.log10(largest)))) + 0.0).tolist()

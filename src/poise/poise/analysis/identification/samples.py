@@ -73,7 +73,7 @@ class Samples:
 
     def clear_of(self, bad: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Say which thinned samples hold next to nothing of the ``bad`` ones, shape (M, ...)."""
-        return self.smooth(bad * 1.0) < 0.002
+        return self.smooth(bad.astype(float)) < 0.002
 
     def table(self, names: Sequence[str]) -> Array:
         """Return joints' thinned positions, shape (N, len(names))."""
