@@ -1,4 +1,4 @@
-"""Control loops for the tests of safety: quick to get, and with readings that can be spoilt."""
+"""Control loops for the tests of safety, with readings that can be spoilt."""
 
 import copy
 import dataclasses
@@ -22,17 +22,8 @@ def configured(folder, name, **settings):
     return poise.load(folder / "robot.yaml")
 
 
-@cache
-def _designed(robot, rate):
-    return poise.ControlLoop(robot, rate)
-
-
 def new_loop(robot, rate=200):
-    """Return a loop that has never run, without designing a schedule again."""
-    if robot.legs is None:
-        return poise.ControlLoop(robot, rate)
-    loop = _designed(robot, rate)
-    return copy.deepcopy(loop, {id(kept): kept for kept in (robot, loop.controller.tuning)})
+    return poise.ControlLoop(robot, rate)
 
 
 def at_rest(robot, time=0.0, **changes):
