@@ -167,7 +167,7 @@ def _lay_out(kind: type, fields: dict[str, tuple[Any, Any, Any]]) -> tuple[Any, 
     return struct, pointers(kind.__name__)
 
 
-def _implemented_by(function: FunctionType) -> Callable[..., FunctionType]:
+def _implemented_by(function: Callable[..., Any]) -> Callable[..., Any]:
     return wraps(function)(lambda *_: function)
 
 

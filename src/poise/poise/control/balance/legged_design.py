@@ -64,7 +64,9 @@ def default_weights(model: SingleLeg | TwoLeg, q: Array, boldness: float) -> tup
     lean = 2 * boldness**3
     slow = min(scales.frequency / 3, 3.0)
     speed = (1 + lean) * (slow / scales.acceleration_per_lean) ** 2
-    stiffness = min(scales.body_inertia * _BODY_FREQUENCY**2, 5 * scales.toppling) * boldness
+    # The lesser of the two, but with no kink for the schedule to interpolate across.
+    quickest, ample = scales.body_inertia * _BODY_FREQUENCY**2, 5 * scales.toppling
+    stiffness = boldness * (quickest**-3 + ample**-3) ** (-1 / 3)
     travel, body = [speed * slow**2, speed], [(stiffness / hip) ** 2, 0.0]
     if isinstance(model, SingleLeg):
         return np.array([*travel, lean, 0.0, *body]), np.array([wheel, hip]) ** -2

@@ -13,7 +13,7 @@ STATES = 10
 QUEUE = 12
 """The first column that takes a past input."""
 
-_BOTH_SIDES = np.kron(np.eye(2), [[0.5], [0.5]])
+_BOTH_SIDES = np.array([[0.5, 0], [0.5, 0], [0, 0.5], [0, 0.5]])
 """Shares each of the single-leg model's two torques between the sides."""
 _ALIKE = np.array([[1, 0, 0, 0, 0], [0, 0, 0.5, 0.5, 0], [0, 0, 0, 0, 1]])
 """The single-leg model's coordinates from the two-leg model's."""

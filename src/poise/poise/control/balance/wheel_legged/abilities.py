@@ -11,6 +11,7 @@ from poise.description.legs import Leg, LegState
 from poise.description.pinocchio_model import build_model, configuration
 from poise.description.robot import Robot
 from poise.description.shapes import points
+from poise.dynamics.balance.leg_parameters import two_leg_parameters
 from poise.dynamics.balance.legged import legs_of
 
 _SAMPLES = 13
@@ -79,12 +80,14 @@ class Inertias:
         unsprung: Of one leg along its length in the stance, if the body is held still, in kg.
         swing: Of one leg about its hip while the other swings with it, in kg m².
         roll: Of the whole robot about the line between the tyres' contacts, in kg m².
+        quick_roll: What is left of that in a quick shake, in which tyres and held joints give.
     """
 
     joints: Array
     unsprung: float
     swing: float
     roll: float
+    quick_roll: float
 
 
 def inertias_of(robot: Robot) -> Inertias:
@@ -113,14 +116,17 @@ def inertias_of(robot: Robot) -> Inertias:
         own = np.abs(softness.diagonal())
         coupling = np.linalg.eigvalsh(softness / np.sqrt(np.outer(own, own)))[-1]
         joints.append(1 / (own * coupling))
-        swings.append(2 / max(around @ softness @ around, 1e-9))
+        swings.append(2 / max(float(around @ softness @ around), 1e-9))
     forward = robot.root_from_body[:, 0]
     com = robot.tree.com(posture.joint_positions)
     about_com = forward @ mass[3:6, 3:6] @ forward - robot.mass * (com @ com - (com @ forward) ** 2)
     roll = about_com + robot.mass * com_height(robot) ** 2
+    quick = two_leg_parameters(robot, length, length)["I_xx"] if legs.held else about_com
     held = reduced[6:, 6:] + 1e-9 * robot.mass * np.eye(len(names))
     unsprung = 2 / (along @ np.linalg.solve(held, along))
-    return Inertias(np.min(joints, axis=0), float(unsprung), float(min(swings)), float(roll))
+    return Inertias(
+        np.min(joints, axis=0), float(unsprung), float(min(swings)), float(roll), float(quick)
+    )
 
 
 def com_height(robot: Robot) -> float:

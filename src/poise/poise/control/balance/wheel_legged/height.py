@@ -100,7 +100,7 @@ class Height:
     def _tuck(self, tuning: Tuning, landing: float, dt: float) -> None:
         """Draw the legs in until the top of the flight, and stretch them on the way down."""
         legs, jump, speed = tuning.legs, tuning.jump, self._flight_speed(tuning)
-        depth = (1.15 * self._clearance - speed**2 / (2 * GRAVITY)) / jump.sprung_share
+        depth = (1.2 * self._clearance - speed**2 / (2 * GRAVITY)) / jump.sprung_share
         climb = speed / GRAVITY
         target = max(jump.take_off - depth, legs.min_height) if self._time < climb else landing
         self._move(target, speed, 6 * GRAVITY, dt)

@@ -10,6 +10,7 @@ from poise.estimation.wheel_legged import Side, WheelLeggedEstimator
 
 _LEARNING = 3.0  # 1/s, at which a lasting error of height or roll is taken up.
 _MOST_BOOST = 2.5
+_BANKED = 0.02  # rad
 _BANK_TIME = 0.1  # s
 
 
@@ -66,12 +67,16 @@ class Suspension:
             self.extra += _LEARNING * clip(stiffness * low, most) * dt
             self.extra = min(max(self.extra, -0.4 * legs.weight), legs.weight)
             total = twist + legs.stiffness * (wanted - apart) * track / 2
-            self._twist += _LEARNING / 3 * clip(total, most * track) * dt
+            # Banked, the tyres must scrub for the roll to change, and learning would only hunt.
+            learning = _LEARNING / 3 / (1 + (self.bank / _BANKED) ** 2)
+            self._twist += learning * clip(total, most * track) * dt
             self._twist = clip(self._twist, 0.5 * legs.weight * track)
         # What the bank leaves of the turn's pull, the outer leg takes.
         sideways = turn * (speed + turn * legs.com_height * math.sin(state.roll))
         twist -= 2 * legs.weight * legs.com_height * (sideways / GRAVITY + math.tan(self.bank))
-        twist += self._twist + legs.roll_damping * (bank_rate - state.roll_rate)
+        parting = (left.leg.length_rate - right.leg.length_rate) / track
+        rolling = state.roll_rate if legs.roll_damping > 0 else parting
+        twist += self._twist + legs.roll_damping * (bank_rate - rolling)
 
         weight = legs.weight + self.extra
         load = weight + (legs.sprung_mass + self.extra / GRAVITY) * height.acceleration

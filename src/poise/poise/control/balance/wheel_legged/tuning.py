@@ -61,7 +61,8 @@ class LegTuning:
         stop: The length at which the leg stops pushing, short of its singularity.
         stiffness: Along the leg on the ground, with ``damping``.
         leverage: The stretch for a rad of the motors below which those are raised, in m.
-        roll_stiffness: In N m/rad, beyond what the legs' springs give, with ``roll_damping``.
+        roll_stiffness: In N m/rad, beyond what the legs' springs give, with ``roll_damping``,
+            which is negative if the legs' own would be too much.
         most_bank: In a turn, in rad.
         com_height: Above the ground in the stance.
         swing_stiffness: About the hip in the air, in N m/rad, with ``swing_damping``.
@@ -222,10 +223,12 @@ def _legs(
     mass = robot.mass / 2 * min(max(strength.sprung_share, 0.2), 1.0)
     height = com_height(robot)
     # The whole weight compresses the spring by 15 % of the leg, unless that is too quick.
-    frequency = min(max(math.sqrt(GRAVITY / (0.15 * legs.max_height)), 14.0), 20.0, driver / 6)
+    quickest = min(20.0, driver / 6, 0.4 / (robot.settings.control.delay + 1e-9))
+    frequency = min(max(math.sqrt(GRAVITY / (0.15 * legs.max_height)), 14.0), quickest)
     stiffness, damping = mass * frequency**2, 1.5 * mass * frequency
     rolling, spread = 0.6 * frequency, wheels.track**2 / 2
-    swinging, locking = min(16.0, driver / 6), min(0.3 * driver, 80.0) * (locked and legs.swings)
+    swinging, locking = min(16.0, quickest), min(0.3 * driver, 80.0) * (locked and legs.swings)
+    roll_damping = min(1.3 * inertias.roll * rolling, 3 * quickest * inertias.quick_roll)
     reach = min(side.workspace.reachable[1] for side in legs.sides)
     return LegTuning(
         weight=weight,
@@ -240,7 +243,7 @@ def _legs(
         damping=damping,
         leverage=0.4 * legs.max_height,
         roll_stiffness=inertias.roll * rolling**2 + 2 * weight * height - stiffness * spread,
-        roll_damping=max(1.3 * inertias.roll * rolling - damping * spread, 0.0),
+        roll_damping=roll_damping - damping * spread,
         most_bank=min(
             0.3, 0.4 * bank_room(robot), 0.6 * (legs.max_height - legs.min_height) / wheels.track
         ),
