@@ -77,7 +77,7 @@ def test_default_weights_bear_a_usual_delay_at_any_size(size):
 
 def test_gains_that_are_unstable_between_grid_points_are_refused(robot, monkeypatch):
     monkeypatch.setattr(schedule, "GRID_SIZES", (2,))
-    with pytest.raises(poise.PoiseError, match="don't balance .* with legs of"):
+    with pytest.raises(poise.PoiseError, match=r"don't balance .* with legs of"):
         design_schedule(with_control(robot, delay=0.2), RATE)
 
 
@@ -85,7 +85,7 @@ def test_the_users_weights_are_used_and_counted(robot):
     chosen = with_control(robot, model="single_leg", Q_diag=(1, 2, 3, 4, 5, 6), R_diag=(1, 1))
     assert design_at(chosen, RATE).q_diag.tolist() == [1, 2, 3, 4, 5, 6]
     assert design_schedule(chosen, RATE).model == "single_leg"
-    with pytest.raises(poise.PoiseError, match="Q_diag has 6 weights.*needs 10"):
+    with pytest.raises(poise.PoiseError, match=r"Q_diag has 6 weights.*needs 10"):
         design_schedule(chosen, RATE, "two_leg")
 
 

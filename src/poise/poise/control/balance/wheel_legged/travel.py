@@ -67,6 +67,9 @@ class Travel:
             _FOLLOWING * tuning.frequency * dt, 1
         )
         self.speed += self._leaning * dt
+        if not change and abs(self._acceleration) + abs(self._leaning) < 1e-5:
+            # Uneven steps would otherwise leave the speed off its goal for good.
+            self.speed, self._acceleration, self._leaning = self._ramp, 0.0, 0.0
         self.distance += self.speed * dt
         wanted = clip((turn - self.turn) * min(15.0, 0.5 / dt), tuning.max_turn_acceleration)
         self.turn_acceleration += (wanted - self.turn_acceleration) * min(60 * dt, 1)
