@@ -221,7 +221,8 @@ def test_sensors_that_send_nan_are_named(car):
 
 
 @pytest.mark.parametrize(
-    "name", ["wheel_legged", "five_bar", pytest.param("humanoid", marks=pytest.mark.long)]
+    "name",
+    ["wheel_legged", *(pytest.param(n, marks=pytest.mark.long) for n in ("five_bar", "humanoid"))],
 )
 def test_swapped_and_reversed_leg_joints_are_told_apart(name, tmp_path):
     real = poise.load(name)
@@ -240,6 +241,7 @@ def test_swapped_and_reversed_leg_joints_are_told_apart(name, tmp_path):
     assert balances(real, robot, late, 500.0, seconds=1.5)
 
 
+@pytest.mark.long
 def test_wheels_that_swing_of_their_own_accord_are_not_taken_for_an_answer():
     robot = shared_robot("four_bar")  # Its wheels' mass is off their axles.
     result = check(robot, reversed_motors=[0, 3], scenario={"timing": {"delay": 0.006}, **FRICTION})

@@ -24,7 +24,7 @@ def mounted(tree: Tree, link: str, imu: ImuSettings) -> tuple[Tree, str]:
     if imu.rpy is None and imu.xyz is None:
         return tree, link
     poses, parent = tree.poses(), carrier(tree, link)
-    pose = np.linalg.solve(poses[parent], poses[link])
+    pose = np.linalg.solve(poses[parent], poses[link]).astype(np.float64)
     if imu.rpy is not None:
         pose[:3, :3] = pin.rpy.rpyToMatrix(*imu.rpy)
     if imu.xyz is not None:

@@ -55,9 +55,9 @@ def check_motors(session: Session) -> Delays | None:
             return None
     for name in robot.joint_names:
         given, drive = wiring(robot, name), motors.drives[name]
-        motor, against = None if drive.motor == name else drive.motor, drive.sign != given.sign
+        other, against = None if drive.motor == name else drive.motor, drive.sign != given.sign
         known = (given.motor or name, given.motor_reversed) == (drive.motor, against)
-        session.correct_joint(name, motor=motor, motor_reversed=against)
+        session.correct_joint(name, motor=other, motor_reversed=against)
         way = "against" if against else "with"
         text = f"'{name}' is driven as '{drive.motor}', {way} its encoder."
         session.note("ok" if known else "corrected", text)
