@@ -15,6 +15,7 @@ from rich.console import Console
 
 from poise.cli.common import Outcome, add_robot, load_robot, positive
 from poise.cli.sim_ros import require_nodes
+from poise.description.files import free_path
 from poise.description.read import is_yaml
 from poise.errors import PoiseError
 from poise.hardware import Calibration
@@ -64,8 +65,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
 def _destination(out: Path | None, name: str) -> Path:
     if out is None:
         stem = re.sub(r"_checked(_\d+)?$", "", name) + "_checked"
-        names = (f"{stem}_{n}.yaml" if n > 1 else f"{stem}.yaml" for n in range(1, 10**6))
-        out = Path(next(name for name in names if not os.path.lexists(name)))
+        out = free_path(Path(f"{stem}.yaml"))
     if not is_yaml(out):
         raise PoiseError(f"A robot file is YAML. Name it {out.stem}.yaml.")
     if os.path.lexists(out):
