@@ -28,7 +28,10 @@ def choices(name: str, valid: Iterable[str]) -> str:
 
 
 class Settings(BaseModel):
-    """A part of a YAML file. It can't be changed, and a key that it doesn't know is an error."""
+    """A part of a YAML file. It can't be changed, and a key that it doesn't know is an error.
+
+    The default of a field named ``version`` is the format that it reads.
+    """
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
@@ -41,6 +44,14 @@ class Settings(BaseModel):
             return {}
         if not isinstance(data, dict):
             return data
+        # First, since a newer format's keys would be taken for misspelt ones.
+        if "version" in cls.model_fields and data.get("version") is not None:
+            known = cls.model_fields["version"].default
+            if str(data["version"]).removesuffix(".0") != str(known):
+                raise ValueError(
+                    f"it has version {data['version']!r:.20}, and this poise reads version "
+                    f"{known}. Upgrade poise."
+                )
         fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         for key in data:
             if key not in fields and key not in cls.model_fields:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
 from ruamel.yaml import YAML
 
 from poise.arrays import Array, Vector3
@@ -127,17 +127,6 @@ class RobotFile(Settings):
     humanoid: HumanoidSettings = HumanoidSettings()
     imu: ImuSettings = ImuSettings()
     hardware: HardwareSettings = HardwareSettings()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_version(cls, data: Any) -> Any:
-        # Before all else, since a newer format's keys would be taken for misspelt ones.
-        if isinstance(data, dict) and str(data.get("version", VERSION)) not in ("1", "1.0"):
-            raise ValueError(
-                f"it has version {data['version']}, and this poise reads version {VERSION}. "
-                "Upgrade poise."
-            )
-        return data
 
     @field_validator("args", mode="before")
     @classmethod

@@ -2,11 +2,11 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import pydantic_core
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat
 
 from poise.arrays import Array
 from poise.control.balance import lqr
@@ -47,7 +47,7 @@ class SavedGains(Settings):
         schedule: What a wheel-legged robot runs.
     """
 
-    version: int
+    version: int = VERSION
     model: ModelName
     rate: PositiveFloat
     delay: float = Field(ge=0, le=1)
@@ -57,16 +57,6 @@ class SavedGains(Settings):
     R_diag: tuple[Annotated[Weight, Field(gt=0)], ...]
     K_discrete: Matrix
     schedule: SavedSchedule | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_version(cls, data: Any) -> Any:
-        if isinstance(data, dict) and str(data.get("version", VERSION)) not in ("1", "1.0"):
-            raise ValueError(
-                f"it has version {data['version']!r:.20}, and this poise reads version {VERSION}. "
-                "Upgrade poise."
-            )
-        return data
 
 
 def write_gains(path: Path, found: Design, schedule: SavedSchedule | None = None) -> None:
