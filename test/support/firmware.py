@@ -16,6 +16,7 @@ import poise
 from poise.export import export
 from poise.signals import FaultName, Mode, Status
 from poise.sim import simulate
+from support import ROOT
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-Wdouble-promotion", "-pedantic", "-Wshadow"]
 MODES, FAULTS = get_args(Mode), ("", *get_args(FaultName))
@@ -52,6 +53,19 @@ def _library(robot, rate):
     folder = exported(robot, rate)
     compile_c("-shared", "-fPIC", "-pipe", *folder.glob("*.c"), "-lm", "-o", f"{folder}.so")
     return f"{folder}.so"
+
+
+def run_program(folder, name, numbers, *flags):
+    """Build a program in test/export with an export, give it doubles, and return its doubles."""
+    sources, program = (
+        [ROOT / "test" / "export" / name, *folder.glob("*.c")],
+        f"{folder}-{name}.exe",
+    )
+    compile_c(*flags, "-pipe", f"-I{folder}", *sources, "-lm", "-o", program)
+    given, quick = np.array(numbers, float).tobytes(), {"ASAN_OPTIONS": "detect_leaks=0"}
+    done = subprocess.run(program, input=given, capture_output=True, env=quick, timeout=500)
+    assert done.returncode == 0, done.stderr.decode()
+    return np.frombuffer(done.stdout)
 
 
 class Firmware:

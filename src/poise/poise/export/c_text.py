@@ -60,7 +60,7 @@ def define(name: str, value: Any) -> str:
 
 
 def identifiers(prefix: str, names: Sequence[str]) -> list[str]:
-    """Return a different identifier for each name. If two would be alike, all end in their index."""
+    """Return an identifier for each name. If two would be alike, all end in their index."""
     words = [[prefix, *re.findall("[A-Za-z0-9]+", name)] for name in names]
     plain = ["_".join(parts).upper() for parts in words]
     if len(set(plain)) == len(plain) and prefix not in plain:

@@ -7,6 +7,16 @@ void poise_car_estimator_reset(CarEstimator *estimator)
     *estimator = (CarEstimator){.state = {.pitch = DRIVE_TRIM}, .count = INFINITY};
 }
 
+/* The wheels' mean speed or, if the gyro shows that one spins, what the likelier one implies. */
+static float gripping_speed(const CarEstimator *estimator, float left, float right, float dt)
+{
+    const float mean = (left + right) / 2, apart = estimator->state.turn * TRACK;
+    const float usual =
+        ODOMETRY_CREEP + ODOMETRY_SCRUB * fabsf(apart) + estimator->count * WHEEL_RADIUS / dt;
+    const float doubt = fabsf(right - left - apart) / 2 - usual;
+    return doubt > 0 ? lesser(greater(estimator->state.speed, mean - doubt), mean + doubt) : mean;
+}
+
 void poise_car_estimator_update(CarEstimator *estimator, const PoiseSensors *reading, float dt,
                                 bool balancing)
 {
@@ -36,6 +46,6 @@ void poise_car_estimator_update(CarEstimator *estimator, const PoiseSensors *rea
     /* Turning tyres scrub, and then slip by an amount that follows the torque. */
     const float fastest = ODOMETRY_FASTEST / (1 + fabsf(state->turn));
     state->bandwidth = greater(lesser(smooth, fastest), ODOMETRY_SLOWEST);
-    poise_inertial_translate(state, (speeds[LEFT] + speeds[RIGHT]) / 2, 0,
-                             (speeds[RIGHT] - speeds[LEFT]) / TRACK, dt);
+    const float speed = gripping_speed(estimator, speeds[LEFT], speeds[RIGHT], dt);
+    poise_inertial_translate(state, speed, 0, (speeds[RIGHT] - speeds[LEFT]) / TRACK, dt);
 }
