@@ -18,6 +18,7 @@ from poise.export.c_text import identifiers
 from poise.export.folder import SOURCES
 from support import ROOT, car_urdf
 from support.firmware import RATE, compile_c, exported
+from support.legged import legged_urdf, robot_from
 from support.loops import built_in
 
 CORTEX_M4 = ["-mcpu=cortex-m4", "-mthumb", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"]
@@ -142,6 +143,14 @@ def test_the_manuals_example_links_from_cpp_and_needs_only_float_maths(tmp_path)
     subprocess.run(["c++", *words, "-o", tmp_path / "main.so"], check=True, timeout=60)
     symbols = subprocess.check_output(["nm", "-u", tmp_path / "main.so"], text=True, timeout=10)
     assert " poise_step\n" in symbols
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("kind", ["four_bar", "hip_roll", "coupled_loops"])
+def test_no_level_of_optimisation_warns(tmp_path, kind):
+    sources = list(exported(robot_from(legged_urdf(kind), control={"delay": 0.006})).glob("*.c"))
+    for level in ("-O2", "-O3", "-Os"):
+        compile_c(level, "-Wconversion", "-shared", "-fPIC", *sources, "-o", tmp_path / "all.so")
 
 
 @pytest.mark.long

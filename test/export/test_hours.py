@@ -37,9 +37,8 @@ def linear_plant(robot, model):
             motion = np.linalg.inv([leg.home.length_jacobian, leg.home.angle_jacobian])[:, 1]
             moved |= dict(zip(leg.motors, np.outer(motion, swings[i] - pitch), strict=True))
             carrier = pitch + motion @ leg.home.carrier_jacobian * (swings[i] - pitch)
-            idle = motion @ leg.efforts(leg.home, 0.0, 0.0) * one
-            idle = idle + motion @ leg.efforts(leg.home, 0.0, 0.0, 0.0, 1e-6) * 1e6 * pitch
-            idle = idle - motion @ leg.efforts(leg.home, 0.0, 0.0) * 1e6 * pitch
+            level, tipped = (motion @ leg.efforts(leg.home, 0, 0, 0, by) for by in (0, 1e-6))
+            idle = level * one + (tipped - level) / 1e-6 * pitch
             on_wheel = (motion @ leg.home.carrier_jacobian - 1) * drives[-1]
             hip_torques.append(motion @ [torque[name] for name in leg.motors] - idle - on_wheel)
         moved[wheel.joint] = wheel.sign * (axle / wheel.radius - carrier)
@@ -85,6 +84,6 @@ def test_the_last_lap_is_like_the_second(kind, hours, wrapped):
     s, yaw = model["states"].index("s"), model["states"].index("yaw")
     assert laps[1, 0, [s, yaw]] == pytest.approx(1500 * hours * np.array([0.83, 0.71]), rel=0.03)
     second, last = laps - laps[:, :1]
-    print(np.abs(last - second).max(axis=0))
+    print(f"The greatest difference of a state is {np.abs(last - second).max():.2g}.")
     assert last == pytest.approx(second, abs=1e-3)
     assert np.ptp(last[-round(RATE) :, s]) < 2e-3

@@ -27,4 +27,4 @@ def design_for_c(robot: Robot, rate: float) -> tuple[Sections, Matrices]:
         },
         "The controller": constants(CAR=car, DISTURBANCE=car_disturbance, ODOMETRY=odometry),
     }
-    return sections | common_numbers(robot, rate, controller._resting, lever), matrices_of(design)
+    return sections | common_numbers(robot, rate, controller.resting, lever), matrices_of(design)

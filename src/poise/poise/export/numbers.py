@@ -48,8 +48,8 @@ def common_numbers(robot: Robot, rate: float, resting: Array, lever: list[float]
     assert robot.wheels is not None
     sides = robot.wheels.left, robot.wheels.right
     rows = ("position", "velocity", "effort", "kp", "kd")
-    stops = {index: rest for index, *rest in joints.JointWatch(robot)._legs}
-    evidence = [wheels._wheel_state(robot, wheel) for wheel in sides]
+    stops = {index: rest for index, *rest in joints.JointWatch(robot).legs}
+    evidence = [wheels.wheel_state(robot, wheel) for wheel in sides]
     return {
         "The wheels, the motors and the IMU": {
             "GRAVITY": GRAVITY,

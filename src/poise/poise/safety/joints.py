@@ -47,13 +47,14 @@ class JointWatch:
 
     Attributes:
         counts: The smallest step that each encoder's position has made.
+        legs: For each leg joint its index, an effort that no load explains, and its two stops.
     """
 
     def __init__(self, robot: Robot) -> None:
         self._names = names = robot.joint_names
         self.counts = [inf] * len(names)
         self._steps = [inf] * len(names)  # Likewise of its velocity.
-        self._legs: list[tuple[int, float, float, float]] = []
+        self.legs: list[tuple[int, float, float, float]] = []
         if legs := robot.legs:
             for joint in (robot.tree.joints[name] for name in legs.actuated):
                 # More than the whole robot's weight could load this joint with.
@@ -61,7 +62,7 @@ class JointWatch:
                 most = 1.2 * robot.mass * GRAVITY * lever + joint.friction
                 margin = min(_AT_STOP * (joint.upper - joint.lower), 0.05)
                 stops = joint.lower + margin, joint.upper - margin
-                self._legs.append((names.index(joint.name), most, *stops))
+                self.legs.append((names.index(joint.name), most, *stops))
         self.start()
 
     def start(self) -> None:
@@ -100,7 +101,7 @@ class JointWatch:
                 stuck[i] = stuck[i] + 1 if wrong else 0
                 if stuck[i] >= PROOFS:
                     return frozen(self._names[i])
-        for i, most, lower, upper in self._legs:
+        for i, most, lower, upper in self.legs:
             effort, position = efforts[i], reading.position[i]
             pinned = (effort > most and position < lower) or (effort < -most and position > upper)
             if not pinned:

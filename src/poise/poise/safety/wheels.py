@@ -22,7 +22,7 @@ _COARSEST = 0.2  # rad for each count of an encoder.
 
 
 @dataclass(slots=True)
-class _WheelState:
+class WheelState:
     """Speeds are in rad/s and torques in N m, both positive forward.
 
     Attributes:
@@ -57,10 +57,11 @@ class _WheelState:
     usual: tuple[float, float] = (0.0, 0.0)
 
 
-def _wheel_state(robot: Robot, wheel: Wheel) -> _WheelState:
+def wheel_state(robot: Robot, wheel: Wheel) -> WheelState:
+    """Return a wheel with its thresholds, and under no suspicion."""
     joint, natural = robot.tree.joints[wheel.joint], natural_speed(robot) / wheel.radius
     usable = min(joint.effort - joint.dead_zone, robot.mass * GRAVITY * wheel.radius / 2)
-    return _WheelState(
+    return WheelState(
         wheel,
         robot.joint_names.index(wheel.joint),
         strong=min(joint.friction + 0.3 * usable, 0.8 * joint.effort),
@@ -75,7 +76,7 @@ class WheelWatch:
     def __init__(self, robot: Robot, controller: WheeledController, counts: list[float]) -> None:
         assert robot.wheels is not None
         self._controller, self._counts = controller, counts
-        self._wheels = [_wheel_state(robot, w) for w in (robot.wheels.left, robot.wheels.right)]
+        self._wheels = [wheel_state(robot, w) for w in (robot.wheels.left, robot.wheels.right)]
         self._late = round(robot.settings.control.delay / PERIOD)
         self._rolling = Rolling((0.0, 0.0), 0.0)
         self._drift = 0.0
@@ -145,7 +146,7 @@ class WheelWatch:
         state.missing = state.missing + 1 if moving and (driven or gripping) else 0
         return state.missing >= PROOFS
 
-    def _count_slipping(self, state: _WheelState, ground: float, dt: float) -> None:
+    def _count_slipping(self, state: WheelState, ground: float, dt: float) -> None:
         """Note whether a tyre keeps outrunning the ground, though torque and friction oppose it."""
         against = -copysign(1.0, state.torque)
         speed = against * state.speed
@@ -172,7 +173,7 @@ class WheelWatch:
         state.opposing = state.opposing + 1 if opposed else 0
 
 
-def _mirrors_the_imu(state: _WheelState, by_encoder: float, by_imu: float) -> bool:
+def _mirrors_the_imu(state: WheelState, by_encoder: float, by_imu: float) -> bool:
     """Say whether an encoder keeps accelerating as much as the IMU does, the other way.
 
     Only changes of acceleration count, since an error of tilt looks like a steady one.

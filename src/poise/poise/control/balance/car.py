@@ -40,7 +40,7 @@ class CarController:
         self._joints = [robot.tree.joints[names[index]] for index, _ in self._wheels]
         self._passive = {n: p for n, p in robot.stance.joint_positions.items() if n not in names}
         self._takes_speed = robot.settings.control.command == "velocity"
-        self._resting = self._resting_command(robot, rate)
+        self.resting = self._resting_command(robot, rate)
         self._balancing = False
         self.start()
 
@@ -103,7 +103,7 @@ class CarController:
 
         tilt, (backward, ahead) = self._tilt(), self.tuning.tilt_range
         self._rested = 0.0 if -0.9 * backward < tilt < 0.9 * ahead else self._rested + dt
-        rows = self._resting.copy()
+        rows = self.resting.copy()
         if self._takes_speed:
             for side, change in enumerate(self._wheel_accelerations(left, right)):
                 index, sign = self._wheels[side]

@@ -153,7 +153,7 @@ void poise_inertial_translate(Inertial *state, float speed, float sideways, floa
     const float travelled = (state->speed + along - swing[0]) * dt / 2;
     const float slid = (state->sideways + across - swing[1]) * dt / 2;
 
-    const float pole = expf(-state->bandwidth * dt); /* A double one: critically damped. */
+    const float pole = expf(-state->bandwidth * dt); /* Twice over: critically damped. */
     const float stiffness = square((1 - pole) / dt), most = INERTIAL_MOST_CORRECTION / stiffness;
     const float ahead = clip(state->ahead + speed * dt - travelled, most);
     const float aside = clip(state->aside + sideways * dt - slid, most);
