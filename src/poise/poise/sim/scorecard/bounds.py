@@ -98,7 +98,7 @@ def delay(course: Course) -> Bound | None:
         damping = sum(joint.damping for joint in _wheel_joints(robot)) * np.outer(turning, turning)
         rates = np.linalg.solve(mass, np.column_stack([-damping, [0.0, toppling]]))
         pole = np.linalg.eigvals(np.vstack([rates, [0.0, 1.0, 0.0]])).real.max()
-    return _tightest({"how fast it topples": robot.settings.control.delay + 2 / pole})
+    return _tightest({"how fast it topples": course.model.settings.control.delay + 2 / pole})
 
 
 def speed(course: Course) -> Bound | None:

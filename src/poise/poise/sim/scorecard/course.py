@@ -38,7 +38,7 @@ class Course:
 
     def __init__(self, robot: Robot, model: Robot, rate: float) -> None:
         """Size the trials to ``robot``, with time for the acceleration that ``model`` allows."""
-        self.robot, self.sizes = robot, scales(robot)
+        self.robot, self.model, self.sizes = robot, model, scales(robot)
         self.travels = robot.humanoid is None or robot.humanoid.can_walk
         self._cruise = self.sizes["cruise"]
         self._acceleration = _acceleration(derated(model), rate)
