@@ -124,9 +124,8 @@ def test_the_manuals_examples_run(tmp_path):
     page = (ROOT / "docs" / "humanoid.md").read_text()
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
     (tmp_path / "robot.yaml").write_text(blocks["yaml"])
-    assert poise.load(tmp_path / "robot.yaml").humanoid.stance_width == pytest.approx(
-        0.18, abs=1e-3
-    )
+    robot = poise.load(tmp_path / "robot.yaml")
+    assert robot.humanoid.stance_width == pytest.approx(0.18, abs=1e-3)
     names = {}
     exec(blocks["python"], names)
     assert "chest_error_yaw" in names["loop"].status.signals

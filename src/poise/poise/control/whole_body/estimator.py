@@ -1,6 +1,7 @@
 """A humanoid's pose and velocity, from its IMU and the legs that it stands on."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pinocchio as pin
@@ -186,7 +187,7 @@ class Estimator:
         body.velocity, body.climb = complex(ux + vx, uy + vy) + spin, uz + vz
 
 
-def _up(orientation: Array | list[float]) -> Array:
+def _up(orientation: Array | Sequence[float]) -> Array:
     """Return the vertical in the axes of a frame whose attitude is given as xyzw."""
     x, y, z, w = orientation
     return np.array((2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)))

@@ -36,7 +36,7 @@ class JointGains:
         joints = [robot.tree.joints[name] for name in robot.joint_names]
         period = max(dt, _SHORTEST_PERIOD)
         self.legs = legs[:, 6:]
-        in_leg = self.legs.any(axis=0)
+        in_leg = self.legs.sum(axis=0)
         damping = np.array([joint.damping for joint in joints])
         total = 0.9 * _least_inertias(robot, kinematics, in_leg) / period
         self.kd = np.maximum(total - damping, 0.3 * total)
@@ -73,7 +73,7 @@ class Impedance:
         self.velocity = velocity.copy()
         self._lag = np.zeros_like(velocity)
         self._swinging: int | None = -1
-        self._free = self._keep = self._lag
+        self._free = self._leak = self._lag
 
     def command(
         self,
@@ -88,7 +88,7 @@ class Impedance:
         gains = self.gains
         if swinging != self._swinging:
             self._swinging = swinging
-            standing = sum(leg for side, leg in enumerate(gains.legs) if side != swinging)
+            standing = np.array([swinging != 0, swinging != 1]) @ gains.legs
             self._free = 1.0 - standing
             self._leak = _POSITION_LEAK + _STANCE_LEAK * standing
         slip = self.velocity - velocity

@@ -121,7 +121,7 @@ class Tasks:
         qp.add_momentum_task((0.0, 0.0, spin), frequency)
         self.posture = qp.add_posture_task(
             [stance[name] for name in robot.joint_names],
-            factors.posture * area * np.where(legs.any(axis=0)[6:], _LEG_POSTURE, _POSTURE),
+            factors.posture * area * np.where(legs[:, 6:].any(axis=0), _LEG_POSTURE, _POSTURE),
             rate(_POSTURE_RATE) ** 2,
         )
         self.arms = [
