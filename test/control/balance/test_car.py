@@ -81,6 +81,15 @@ def test_drives_in_a_third_engine(name):
     assert yaw[-1] - yaw[-251] == pytest.approx(0.8, rel=0.05)
 
 
+def test_a_tall_car_rides_out_bumps_that_lift_one_wheel():
+    # PyBullet makes a polygon of each tyre.
+    robot = car(mass=8, height=0.5, radius=0.08, track=0.35, imu_xyz=(0, 0, 0.6))
+    run = bullet.run(robot, 5, rate=200, goal=poise.Goal(forward=0.4), delay=0.004)
+    assert not run.fell
+    assert run.speed[-400:].mean() == pytest.approx(0.4, rel=0.1)
+    assert run.speed[-400:].std() < 0.1
+
+
 @pytest.mark.parametrize("name", ["small_car", "teeterbot"])
 @pytest.mark.parametrize(
     "trouble",

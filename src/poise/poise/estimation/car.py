@@ -10,6 +10,8 @@ from poise.signals import BaseState, Sensors
 FASTEST, SLOWEST = 50.0, 10.0  # The velocity estimate's bandwidth in rad/s.
 _LARGEST_COUNT = 0.4  # rad
 _RIPPLE = 0.012  # m/s. What one count of an encoder may do to that estimate.
+_CREEP = 0.02  # m/s by which a gripping tyre's speed may be off.
+_SCRUB = 0.1  # What a turn adds to that, as a share of the difference between the wheels.
 
 
 class CarEstimator:
@@ -65,7 +67,19 @@ class CarEstimator:
         left, right = speeds
         # Turning tyres scrub, and then slip by an amount that follows the torque.
         state.bandwidth = max(min(smooth, FASTEST / (1 + abs(state.turn))), SLOWEST)
-        state.translate((left + right) / 2, 0.0, (right - left) / self._track, self.lever, dt)
+        speed = self._gripping_speed(left, right, dt)
+        state.translate(speed, 0.0, (right - left) / self._track, self.lever, dt)
+
+    def _gripping_speed(self, left: float, right: float, dt: float) -> float:
+        """Return the wheels' mean speed, or that which the likelier of them implies.
+
+        A bump lifts one wheel, which then spins. Counted as speed, that would ask for more torque.
+        The gyro shows that the wheels disagree, and the estimate so far shows which to believe.
+        """
+        mean, apart = (left + right) / 2, self.state.turn * self._track
+        usual = _CREEP + _SCRUB * abs(apart) + self._count * self._radius / dt
+        doubt = abs(right - left - apart) / 2 - usual
+        return min(max(self.state.speed, mean - doubt), mean + doubt) if doubt > 0 else mean
 
     def base(self) -> BaseState:
         """Return the root link's motion in the odometry frame."""
