@@ -105,3 +105,14 @@ def test_bench(command):
     found = command("bench", "balance_car", "--rate", "100", "--json")
     assert found["steps"] == 1500
     assert 0 < found["median_us"] <= found["p99_us"]
+
+
+def test_a_misspelt_params_is_not_taken_for_a_robot_file(command, tmp_path):
+    (tmp_path / "car.yaml").write_text("model: balance_car\nparms: {}")
+    assert "Did you mean 'params'" in command("design", tmp_path / "car.yaml", status=2)
+
+
+def test_a_plot_that_has_no_place_exits_2(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "runs").touch()
+    assert "--plot" in command("design", "wheel_legged", status=2)

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     """Design from a robot, or from a file of bare parameters."""
     check_rate(arguments.rate)
     path, warnings, plot = Path(arguments.robot), [], None
-    if is_yaml(path) and "params" in (data := read_mapping(path)):
+    if is_yaml(path) and {"model", "params"} & set(data := read_mapping(path)):
         model, settings = read_parameters(data, path)
         if arguments.save:
             raise PoiseError(f"Saved gains belong to a robot, and {path} is none. Give its URDF.")
@@ -136,7 +136,12 @@ def _design_legged(
         schedule_to_run(robot, arguments.rate)
         warnings.append(f"This is a new design. The robot runs the gains in {gains}.")
     if plot is None and not arguments.json:
-        Path("runs").mkdir(exist_ok=True)
+        try:
+            Path("runs").mkdir(exist_ok=True)
+        except OSError as error:
+            raise PoiseError(
+                f"Can't make the folder runs: {error.strerror}. Give another place with --plot."
+            ) from error
         plot = next(p for n in range(1, 10**6) if not (p := Path(f"runs/gains_{n}.html")).exists())
     if plot is not None:
         write_schedule_plot(robot, arguments.rate, arguments.model, plot)

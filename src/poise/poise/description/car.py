@@ -64,6 +64,21 @@ def without_props(tree: Tree, wheels: Wheels, stance: Stance, warnings: list[str
     return dataclasses.replace(tree, links=links)
 
 
+def casters(tree: Tree, wheels: Wheels, stance: Stance) -> set[str]:
+    """Return the joints that turn without end and carry only what lies below a car's axle."""
+    positions = dict(stance.joint_positions)
+    from_root, poses = np.linalg.inv(axle_frame(tree, wheels, positions)), tree.poses(positions)
+
+    def height(link: str) -> float:
+        return float(from_root[2] @ poses[link] @ np.append(tree.links[link].com, 1))
+
+    return {
+        name
+        for name, joint in tree.joints.items()
+        if joint.kind == "continuous" and max(map(height, tree.below(joint.child))) < 0
+    } - {wheels.left.joint, wheels.right.joint}
+
+
 def tilt_range(tree: Tree, wheels: Wheels, stance: Stance) -> tuple[float, float]:
     """Return how far a car tilts from its stance, backward and forward, until its body lands.
 

@@ -13,6 +13,10 @@ from poise.description.urdf import numbers
 from poise.errors import PoiseError
 
 _HINGES = ("revolute", "continuous", "ball", "universal", "revolute2")
+_IMU = re.compile(
+    r"(?<![a-z])imu|Imu|(?<![A-Z])IMU"
+    r"|(?i:(?<![a-z])(mpu|bno|bmi|icm|adis)[-_]?\d{3}|lsm[69]ds)"  # The common chips.
+)
 
 
 def extended(tree: Tree, robot: Element) -> Tree:
@@ -20,7 +24,7 @@ def extended(tree: Tree, robot: Element) -> Tree:
     links, joints = dict(tree.links), dict(tree.joints)
     for tag in robot.findall("gazebo"):
         name = tag.get("reference", "")
-        text = tag.findtext("mu1") or tag.findtext(".//friction/ode/mu")
+        text = tag.findtext("mu1", "").strip() or tag.findtext(".//friction/ode/mu", "").strip()
         if name in links and text:
             friction = float(numbers(text, 1, f"<mu1> of link '{name}'", np.inf)[0])
             links[name] = dataclasses.replace(links[name], friction=max(friction, 0.0))
@@ -30,7 +34,10 @@ def extended(tree: Tree, robot: Element) -> Tree:
     for name in {tag.get("name", "") for tag in driven} & set(joints):
         joints[name] = dataclasses.replace(joints[name], has_motor=True)
     hinges = [tag for tag in robot.findall("gazebo/joint") if tag.get("type") in _HINGES]
-    loops = tuple(_loop(tree, tag) for tag in hinges)
+    # A hinge to the world holds the robot on a test rig, and closes no loop in it.
+    loops = tuple(
+        _loop(tree, tag) for tag in hinges if tag.findtext("parent", "").strip() != "world"
+    )
     return dataclasses.replace(tree, links=links, joints=joints, loops=loops)
 
 
@@ -76,7 +83,7 @@ def imu_link(tree: Tree, robot: Element, warnings: list[str]) -> str:
                 "simul", ""
             ):
                 declared.append(plugin.findtext("bodyName", "").strip())
-    named = [link for link in tree.links if re.search(r"(?<![a-z])(imu|Imu)|IMU", link)]
+    named = [link for link in tree.links if _IMU.search(link)]
     # An IMU's case or bracket is often named for it too; the sensor is the innermost frame.
     named.sort(
         key=lambda link: (not re.fullmatch("imu(_link)?", link.lower()), len(tree.below(link)))

@@ -5,15 +5,14 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 
-import numpy as np
-
 from poise.arrays import GRAVITY
-from poise.description.car import car_stance, resting_positions, without_props
+from poise.description.car import car_stance, casters, resting_positions, without_props
 from poise.description.inertia import combined, extent
 from poise.description.read import describe
 from poise.description.robot import Description, Robot, Wheels
 from poise.description.tree import Tree
-from poise.description.wheels import find_wheels, why_no_wheels
+from poise.description.urdf import with_range
+from poise.description.wheels import find_wheels, has_axle, why_no_wheels
 from poise.errors import PoiseError
 
 
@@ -34,24 +33,22 @@ def recognise(description: Description) -> Robot:
     """Return the robot that a description holds."""
     warnings = list(description.warnings)
     wheels = find_wheels(description, warnings)
-    if wheels is None:
-        robot, default_efforts = _humanoid(description, warnings)
-    else:
+    if wheels is not None:
         robot, default_efforts = _on_wheels(description, wheels, warnings)
+    else:
+        try:
+            robot, default_efforts = _humanoid(description, warnings)
+        except PoiseError as error:
+            # Last, since a humanoid's round hands may have a range of a full turn as well.
+            robot, default_efforts = _on_limited_wheels(description, warnings, error)
     tree = _with_efforts(robot.tree, robot.joint_names, default_efforts, warnings)
     return dataclasses.replace(robot, tree=tree, warnings=tuple(warnings))
 
 
 def _humanoid(description: Description, warnings: list[str]) -> tuple[Robot, Mapping[str, float]]:
-    from poise.description.humanoid import NoLegs, recognise_humanoid
+    from poise.description.humanoid import recognise_humanoid
 
-    try:
-        humanoid = recognise_humanoid(description)
-    except NoLegs as error:
-        raise PoiseError(
-            f"'{description.tree.name}' has no wheels and no legs to balance on. "
-            + why_no_wheels(description)
-        ) from error
+    humanoid = recognise_humanoid(description)
     warnings += humanoid.warnings
     robot = Robot(
         kind="humanoid",
@@ -68,6 +65,29 @@ def _humanoid(description: Description, warnings: list[str]) -> tuple[Robot, Map
     return robot, humanoid.default_efforts
 
 
+def _on_limited_wheels(
+    description: Description, warnings: list[str], no_humanoid: PoiseError
+) -> tuple[Robot, Mapping[str, float]]:
+    from poise.description.humanoid import NoLegs
+
+    tree, wheels = description.tree, find_wheels(description, warnings, limited=True)
+    if wheels is None:
+        why = why_no_wheels(description)
+        if isinstance(no_humanoid, NoLegs):
+            raise PoiseError(f"'{tree.name}' has no wheels and no legs to balance on. {why}")
+        if has_axle(description):
+            raise PoiseError(f"'{tree.name}' has no wheels. {why}\nAs a humanoid: {no_humanoid}")
+        raise no_humanoid
+    names = [wheels.left.joint, wheels.right.joint]
+    warnings.append(
+        f"The range of the wheel joints {names} is ignored. Declare them with "
+        'type="continuous", or other simulators will stop them there.'
+    )
+    freed = {name: with_range(tree.joints[name], -math.inf, math.inf) for name in names}
+    tree = dataclasses.replace(tree, joints={**tree.joints, **freed})
+    return _on_wheels(dataclasses.replace(description, tree=tree), wheels, warnings)
+
+
 def _on_wheels(
     description: Description, wheels: Wheels, warnings: list[str]
 ) -> tuple[Robot, Mapping[str, float]]:
@@ -75,8 +95,16 @@ def _on_wheels(
     grip = tree.mass * GRAVITY * wheels.radius / 2  # What a wheel passes on at a friction of 1.
     efforts = dict.fromkeys((wheels.left.joint, wheels.right.joint), grip)
     chains = [tree.chain(wheel.link) for wheel in (wheels.left, wheels.right)]
-    if len(chains[0]) == len(chains[1]) == 1:
+    passive: set[str] = set()
+    if chains[0][:-1] == chains[1][:-1]:
+        if len(chains[0]) > 1:
+            raise PoiseError(
+                f"The joint '{chains[0][0].name}' lies between the root link '{tree.root}' and the "
+                f"body that carries the wheels. Make '{chains[0][-2].child}' the root link, or "
+                "make the joints above it fixed."
+            )
         stance = car_stance(tree, wheels)
+        passive = casters(tree, wheels, stance)
         tree = without_props(tree, wheels, stance, warnings)
     else:
         from poise.description.legs import recognise_legs
@@ -88,7 +116,7 @@ def _on_wheels(
         warnings += legs.warnings
         efforts |= {name: legs.default_efforts.get(name, math.inf) for name in legs.actuated}
     if legs is None or legs.refusal is None:
-        efforts = _carried_joints(description, wheels) | efforts
+        efforts = _carried_joints(description, wheels, passive) | efforts
     if tree.chain(description.imu_link):
         raise PoiseError(
             f"The IMU link '{description.imu_link}' moves against the body. Set 'imu_link' in a "
@@ -110,9 +138,12 @@ def _on_wheels(
     return robot, efforts
 
 
-def _carried_joints(description: Description, wheels: Wheels) -> dict[str, float]:
+def _carried_joints(
+    description: Description, wheels: Wheels, passive: set[str]
+) -> dict[str, float]:
     """Return a default effort for each driven joint outside the legs, such as an arm's."""
     tree, chosen = description.tree, description.settings.actuated_joints
+    driven = set(tree.movable) - passive if chosen is None else set(chosen)
     ends = [wheels.left.link, wheels.right.link]
     ends += [link for loop in tree.loops for link in (loop.link_a, loop.link_b)]
     chains = [{joint.name for joint in tree.chain(link)} for link in ends]
@@ -120,7 +151,7 @@ def _carried_joints(description: Description, wheels: Wheels) -> dict[str, float
     poses, size, efforts = tree.poses(), extent(tree), {}
     for name in tree.movable:
         joint = tree.joints[name]
-        if name not in in_legs and not joint.mimic and (chosen is None or name in chosen):
+        if name not in in_legs and not joint.mimic and name in driven:
             load = combined(tree, tree.below(joint.child), poses)
             arm = max(math.dist(load.lever, poses[joint.child][:3, 3]), 0.1 * size)
             weight = max(load.mass, 0.01 * tree.mass) * GRAVITY

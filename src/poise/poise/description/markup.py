@@ -1,6 +1,7 @@
 """From the bytes of a URDF or xacro file to plain URDF elements."""
 
 import contextlib
+import re
 import sys
 import threading
 from collections.abc import Iterator, Mapping
@@ -14,7 +15,7 @@ from xml.parsers import expat
 import xacro
 from xacro import substitution_args
 
-from poise.description.files import read_bytes
+from poise.description.files import choices, read_bytes
 from poise.description.source import UNFOUND, Finder
 from poise.errors import PoiseError
 
@@ -22,20 +23,29 @@ LARGEST_URDF = 5_000_000
 """In bytes."""
 
 _MOST_MACRO_CALLS = 5_000
+_COMMENT = re.compile(r"<!--.*?(?:-->|(?=<!--)|\Z)", re.DOTALL)
+_ARGUMENT = re.compile(r"(?:\$\(\s*arg\s+|\barg\(')([^\s')]+)")
 _XACRO_LOCK = threading.Lock()  # xacro keeps its state in its module.
 
 
-def read_elements(path: Path, args: Mapping[str, str], finder: Finder) -> Element:
-    """Return a file's ``<robot>``, with any xacro in it expanded."""
-    content = read_bytes(path, LARGEST_URDF)
-    root = parse_elements(content, path)
+def read_elements(
+    path: Path, args: Mapping[str, str], finder: Finder, warnings: list[str]
+) -> Element:
+    """Return a file's ``<robot>``, with any xacro in it expanded; warn of ``args`` left unused."""
+    root = parse_elements(read_bytes(path, LARGEST_URDF), path)
+    known: set[str] = set()
     if path.suffix.lower() == ".xacro" or any(e.tag.startswith("xacro:") for e in root.iter()):
-        return parse_elements(_expand(path, args, finder), path)
+        root = parse_elements(_expand(path, args, finder, known), path)
+    for name in args:
+        if name not in known:
+            offer = choices(name, sorted(known)) if known else "Leave it out."
+            warnings.append(f"{path.name} has no xacro argument '{name}'. {offer}")
     return root
 
 
 def parse_elements(content: bytes | str, where: object) -> Element:
-    """Parse XML as URDF tools do: a prefix needs no declaration."""
+    """Parse XML as URDF tools do: a prefix needs no declaration, and a comment holds anything."""
+    content = _without_comments(content)
     if not content.strip():
         raise PoiseError(f"{where} is empty. Save the robot's URDF in it.")
     builder, parser = TreeBuilder(), expat.ParserCreate()
@@ -45,6 +55,17 @@ def parse_elements(content: bytes | str, where: object) -> Element:
     with _xml_errors(content, where):
         parser.Parse(content.lstrip(), True)
     return builder.close()
+
+
+def _without_comments(content: bytes | str) -> bytes | str:
+    """Keep only the line breaks of each closed comment, where strict XML refuses a ``--``."""
+
+    def breaks(comment: re.Match[str]) -> str:
+        return "\n" * comment[0].count("\n") if comment[0].endswith("-->") else comment[0]
+
+    if isinstance(content, str):
+        return _COMMENT.sub(breaks, content)
+    return _COMMENT.sub(breaks, content.decode("latin-1")).encode("latin-1")  # Byte for byte.
 
 
 @contextlib.contextmanager
@@ -62,7 +83,9 @@ def _xml_errors(content: bytes | str, where: object) -> Iterator[None]:
         raise PoiseError(f"{where}: {error}. Save it as UTF-8.") from error
 
 
-def _expand(path: Path, args: Mapping[str, str], finder: Finder) -> str:
+def _expand(path: Path, args: Mapping[str, str], finder: Finder, known: set[str]) -> str:
+    """Return the plain URDF, and add the arguments that its files mention to ``known``."""
+
     def find(package: str) -> str:
         return str(finder.package(package) or UNFOUND + package)
 
@@ -73,7 +96,10 @@ def _expand(path: Path, args: Mapping[str, str], finder: Finder) -> str:
                 f"{path} includes {filename.replace(UNFOUND, 'package://')}, which was not found. "
                 "Source its workspace, or give its folder under 'packages' in a robot file."
             )
-        return _document(file)
+        document = _document(file)
+        known.update(tag.getAttribute("name") for tag in document.getElementsByTagName("xacro:arg"))
+        known.update(_ARGUMENT.findall(document.toxml()))
+        return _without_plugin_arguments(document)
 
     expand_macro, calls = xacro.handle_macro_call, 0
 
@@ -104,9 +130,12 @@ def _expand(path: Path, args: Mapping[str, str], finder: Finder) -> str:
 
 
 def _document(file: Path) -> minidom.Document:
-    content = read_bytes(file, LARGEST_URDF)
+    content = _without_comments(read_bytes(file, LARGEST_URDF))
     with _xml_errors(content, file):
-        document = expatbuilder.parseString(content.lstrip(), namespaces=False)
+        return expatbuilder.parseString(content.lstrip(), namespaces=False)
+
+
+def _without_plugin_arguments(document: minidom.Document) -> minidom.Document:
     # poise runs no plugin, so an argument that only a plugin needs must not be asked for.
     for plugin in document.getElementsByTagName("plugin"):
         for element in plugin.getElementsByTagName("*"):

@@ -10,7 +10,7 @@ import numpy as np
 
 from poise.arrays import GRAVITY
 from poise.description import extensions
-from poise.description.files import choices
+from poise.description.files import choices, validate
 from poise.description.imu_mounting import mounted
 from poise.description.inertia import extent, mass_warnings
 from poise.description.markup import LARGEST_URDF, parse_elements, read_elements
@@ -49,6 +49,8 @@ def describe(source: str | os.PathLike[str], args: Mapping[str, str] | None = No
         found = built_in_robots().get(name) or (
             Finder(near, settings.packages).file(name) if "://" in name or "$(" in name else None
         )
+        if found is None and name and os.path.isdir(path):  # noqa: PTH112
+            raise PoiseError(f"{path} is a folder. Give the .urdf, .xacro or robot file in it.")
         if found is None:
             raise PoiseError(
                 f"There is no file {path}. Give a .urdf, .xacro or robot file, or a built-in "
@@ -56,11 +58,13 @@ def describe(source: str | os.PathLike[str], args: Mapping[str, str] | None = No
             )
         path = found
     if args:
-        given = RobotFile.model_validate({"args": dict(args)}).args
+        given = validate({"args": dict(args)}, RobotFile, "The xacro arguments").args
         settings = settings.model_copy(update={"args": settings.args | given})
     path = path.resolve()
     finder = Finder(path.parent, settings.packages)
-    return _describe(read_elements(path, settings.args, finder), finder, settings, path)
+    warnings: list[str] = []
+    robot = read_elements(path, settings.args, finder, warnings)
+    return _describe(robot, finder, settings, path, warnings)
 
 
 def describe_text(urdf: str, settings: RobotFile | None = None) -> Description:
@@ -69,13 +73,12 @@ def describe_text(urdf: str, settings: RobotFile | None = None) -> Description:
         raise PoiseError(f"The URDF is too large: the limit is {LARGEST_URDF / 1e6:g} MB.")
     settings = settings or RobotFile()
     finder = Finder(Path.cwd(), settings.packages)
-    return _describe(parse_elements(urdf, "The URDF"), finder, settings, None)
+    return _describe(parse_elements(urdf, "The URDF"), finder, settings, None, [])
 
 
 def _describe(
-    robot: Element, finder: Finder, settings: RobotFile, path: Path | None
+    robot: Element, finder: Finder, settings: RobotFile, path: Path | None, warnings: list[str]
 ) -> Description:
-    warnings: list[str] = []
     try:
         tree = extensions.extended(build_tree(robot, finder, warnings), robot)
         tree = _reweighed(tree, settings)

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 LARGEST_MESH = 200_000_000
 """In bytes."""
 
+_FORMATS = (".stl", ".obj", ".dae", ".ply", ".off", ".glb", ".gltf")
+_TINY_MESH = 1000  # bytes
+
 _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _RING = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros_like(_ANGLES)])
 
@@ -54,6 +57,18 @@ def mesh_of(shape: Shape) -> trimesh.Trimesh:
     else:
         mesh = trimesh.creation.icosphere(2, shape.size[0])
     return mesh.apply_transform(shape.pose_in_link)
+
+
+def why_unusable(mesh: Path) -> str | None:
+    """Say what is plainly wrong with a mesh's file, without the cost of reading a real mesh."""
+    if mesh.suffix.lower() not in _FORMATS:
+        return "is not STL, OBJ or COLLADA"
+    if mesh.stat().st_size < _TINY_MESH:  # SolidWorks writes such a file for each bare frame.
+        try:
+            _mesh(mesh)
+        except PoiseError:
+            return "is empty or a Git LFS pointer"
+    return None
 
 
 def _mesh(path: Path) -> trimesh.Trimesh:

@@ -16,6 +16,7 @@ UNFOUND = "/package:/"
 """Stands for a package's folder in an expanded xacro, where none was found."""
 
 _IN_PACKAGE = re.compile(rf"(?:package:/+|model://|{UNFOUND}|\$\(find\s+)([^/)\s]+)\s*\)?/+(.*)")
+_ABSOLUTE = re.compile("/|[A-Za-z]:/")
 _PACKAGE_NAME = re.compile(rb"<name>\s*([\w-]+)\s*</name>")
 _LEVELS = 5  # How far above the URDF a package is looked for.
 
@@ -46,12 +47,16 @@ class Finder:
         """Return the file meant by a path, a ``package://`` or ``file://`` URI, or ``$(find)``."""
         text = written.strip().replace("\\", "/").removeprefix("file://")
         if found := _IN_PACKAGE.fullmatch(text):
-            name, text = found.groups()
+            name, *texts = found.groups()
             # The folders above come last: a download often renames the package's own.
             folders = [*self._folders(name), *self._above]
         else:
-            folders = self._above[:2]
-        paths = (folder / each for folder in folders for each in (text, unquote(text)))
+            # Onshape's exporter writes package://part.stl for a file beside the URDF.
+            folders, texts = self._above[:2], [re.sub("^package:/+", "", text)]
+            if _ABSOLUTE.match(text):  # Its author's folders may not be on this computer.
+                texts += ["/".join(text.split("/")[-count:]) for count in (3, 2, 1)]
+        spellings = [each for text in texts for each in (text, unquote(text))]
+        paths = (folder / each for folder in folders for each in spellings)
         return next((path.resolve() for path in paths if os.path.isfile(path)), None)  # noqa: PTH113
 
     @cached_property

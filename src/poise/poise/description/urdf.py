@@ -10,6 +10,7 @@ import pinocchio as pin
 
 from poise.arrays import Array
 from poise.description.files import choices
+from poise.description.shapes import why_unusable
 from poise.description.source import UNFOUND, Finder
 from poise.description.tree import Joint, JointKind, Link, Mimic, Shape, Tree
 from poise.errors import PoiseError
@@ -70,10 +71,10 @@ def build_tree(robot: Element, finder: Finder, warnings: list[str]) -> Tree:
         else:
             joints.append(_joint(name, joint_elements[name], parent, child))
     missing = list(shapes.missing.items())
-    for mesh, link in missing[:_MESHES_NAMED]:
-        warnings.append(f"The mesh {mesh} of link '{link}' was not found, and is left out.")
-    if rest := dict.fromkeys(f"'{link}'" for _, link in missing[_MESHES_NAMED:]):
-        warnings.append(f"More meshes were not found, of the links {', '.join(rest)}.")
+    for mesh, (link, why) in missing[:_MESHES_NAMED]:
+        warnings.append(f"The mesh {mesh} of link '{link}' {why}, and is left out.")
+    if rest := dict.fromkeys(f"'{link}'" for _, (link, _) in missing[_MESHES_NAMED:]):
+        warnings.append(f"More meshes are left out, of the links {', '.join(rest)}.")
     return _connect(robot.get("name", "robot"), links, joints)
 
 
@@ -105,7 +106,7 @@ def _origin(element: Element, owner: str) -> Array:
 
 class _ShapeReader:
     def __init__(self, robot: Element, finder: Finder) -> None:
-        self.missing: dict[str, str] = {}
+        self.missing: dict[str, tuple[str, str]] = {}  # For each mesh, its link and the reason.
         self._finder = finder
         self._colours = {
             material.get("name"): colour
@@ -123,10 +124,11 @@ class _ShapeReader:
             if geometry.tag == "mesh":
                 written = geometry.get("filename", "")
                 scale = tuple(_attribute(geometry, "scale", "1 1 1", owner).tolist())
-                if mesh := self._finder.file(written):
-                    yield Shape("mesh", scale, pose, mesh, colour)
+                mesh = self._finder.file(written)
+                if why := why_unusable(mesh) if mesh else "was not found":
+                    self.missing.setdefault(written.replace(UNFOUND, "package://"), (link, why))
                 else:
-                    self.missing.setdefault(written.replace(UNFOUND, "package://"), link)
+                    yield Shape("mesh", scale, pose, mesh, colour)
                 continue
             kind = "cylinder" if geometry.tag == "capsule" else geometry.tag
             if kind not in _SIZES:
@@ -152,7 +154,10 @@ class _ShapeReader:
             colour = self._colours.get(material.get("name"))
         if colour is None:
             return None
-        return tuple(np.clip(_attribute(colour, "rgba", "1 1 1 1", owner), 0, 1).tolist())
+        try:
+            return tuple(np.clip(_attribute(colour, "rgba", "1 1 1 1", owner), 0, 1).tolist())
+        except PoiseError:  # ROS's own parser passes over a bad colour too.
+            return None
 
 
 def _link(name: str, element: Element, shapes: _ShapeReader) -> Link:

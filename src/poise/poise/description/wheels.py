@@ -14,6 +14,8 @@ from poise.errors import PoiseError
 
 _PARALLEL = np.cos(np.radians(10))
 _ROUND = 0.9  # A tyre's narrowest reach from its axis, over its widest.
+_FULL_TURN = 6.2  # rad. Exporters write a range of ±3.14 where none was asked for.
+_MOST_RADIUS = 10.0  # In tracks.
 _AXES = {
     f"{s}{n}": k * axis
     for n, axis in zip("xyz", np.eye(3), strict=True)
@@ -33,11 +35,17 @@ class _Rotor:
     width: float
 
 
-def find_wheels(description: Description, warnings: list[str]) -> Wheels | None:
-    """Return the wheels, if the robot has a pair, and add what was assumed to ``warnings``."""
+def find_wheels(
+    description: Description, warnings: list[str], *, limited: bool = False
+) -> Wheels | None:
+    """Return the wheels, if the robot has a pair, and add what was assumed to ``warnings``.
+
+    If ``limited``, a joint with a range of a full turn may be one too.
+    """
     tree, settings = description.tree, description.settings
     poses = tree.poses()
-    names = settings.wheel_joints or [j.name for j in _ends(tree) if j.kind == "continuous"]
+    least = _FULL_TURN if limited else np.inf
+    names = settings.wheel_joints or [j.name for j in _ends(tree) if j.upper - j.lower >= least]
     rotors = [_rotor(tree, tree.joints[name], poses) for name in names]
     pairs = [pair for pair in itertools.combinations(rotors, 2) if _side_by_side(*pair)]
     if radius := settings.wheel_radius:
@@ -66,7 +74,21 @@ def find_wheels(description: Description, warnings: list[str]) -> Wheels | None:
             f"'{tree.name}' has more than two wheels: {found}. poise balances on two; name them "
             "under 'wheel_joints' in a robot file."
         )
-    return _oriented(description, *pairs[0], warnings)
+    a, b = pairs[0]
+    if largest > _MOST_RADIUS * (apart := np.linalg.norm(a.centre - b.centre)):
+        raise PoiseError(
+            f"The wheels on {[a.joint.name, b.joint.name]} have a radius of {largest:.4g} m, but "
+            f"are {apart:.3g} m apart. Give the radius in metres; a mesh in millimetres needs "
+            'scale="0.001 0.001 0.001".'
+        )
+    return _oriented(description, a, b, warnings)
+
+
+def has_axle(description: Description) -> bool:
+    """Say whether two branches end in joints that make full turns side by side."""
+    tree, poses = description.tree, description.tree.poses()
+    rotors = [_rotor(tree, j, poses) for j in _ends(tree) if j.upper - j.lower >= _FULL_TURN]
+    return any(_side_by_side(*pair) for pair in itertools.combinations(rotors, 2))
 
 
 def why_no_wheels(description: Description) -> str:
