@@ -21,20 +21,29 @@ long = pytest.mark.long
 
 
 @pytest.mark.gazebo
-@pytest.mark.parametrize("name", ["balance_car", pytest.param("wheel_legged", marks=long)])
-def test_a_recording_from_gazebo_gives_gains_that_score_better_in_mujoco(name, tmp_path):
-    flaws = flawed(robot := poise.load(name), **FLAWS)
+@pytest.mark.parametrize("limits", [["push", "payload"], pytest.param(None, marks=long)])
+def test_a_recording_from_gazebo_gives_gains_that_score_better_in_mujoco(limits, tmp_path):
+    flaws = flawed(robot := poise.load("balance_car"), **FLAWS)
     found = identify(read_bag(flaws.record(tmp_path / "bag", engine="gazebo")), robot)
     assert_recovered(flaws, found, ["com_height", "friction", "damping"])
 
     path = tmp_path / "new.yaml"
     path.write_text(robot_file_text(found.settings, robot.path, path))
     old, new = (
-        score(flaws.real, model=model, only=["push"], precision=0.05, samples=0, rate=250).score
+        score(flaws.real, model=model, only=limits, samples=0, rate=250).score
         for model in (robot, poise.load(path))
     )
     print(f"score: {old:.3f} with the old model, {new:.3f} with the new")
     assert new > old
+
+
+@long
+@pytest.mark.gazebo
+def test_legs_from_gazebo(tmp_path):
+    flaws = flawed(robot := poise.load("wheel_legged"), **FLAWS, scale=0.9, delay=0.004)
+    found = identify(read_bag(flaws.record(tmp_path / "bag", engine="gazebo")), robot)
+    legs = ["left_hip.friction", "left_knee.friction"]
+    assert_recovered(flaws, found, ["com_height", "torque_scale", "friction", "damping", *legs])
 
 
 @pytest.mark.parametrize(

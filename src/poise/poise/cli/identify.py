@@ -2,7 +2,6 @@
 
 import argparse
 import dataclasses
-import itertools
 import math
 import os
 from pathlib import Path
@@ -15,7 +14,7 @@ from poise.analysis.identification.estimates import Estimate
 from poise.analysis.reading import Recording, read_bag
 from poise.cli.analyze import add_recording, given_robot
 from poise.cli.common import Outcome, positive, show_warnings
-from poise.description.files import write_new
+from poise.description.files import free_path, write_new
 from poise.description.read import is_yaml
 from poise.description.robot import Robot
 from poise.description.robot_file import RobotFile, robot_file_text
@@ -76,17 +75,11 @@ def run(arguments: argparse.Namespace) -> Outcome:
     return Outcome(data, show, ok=path is not None)
 
 
-def _free(path: Path) -> Path:
-    """Return the path, or else the first of NAME_2, NAME_3... that is not taken."""
-    numbered = (path.with_stem(f"{path.stem}_{number}") for number in itertools.count(2))
-    return next(p for p in itertools.chain([path], numbered) if not os.path.lexists(p))
-
-
 def _write(settings: RobotFile, robot: Robot, recording: Recording, out: Path | None) -> Path:
     folder = recording.path if recording.path.is_dir() else recording.path.parent
-    path, urdf = out or _free(folder / "identified.yaml"), robot.path
+    path, urdf = out or free_path(folder / "identified.yaml"), robot.path
     if urdf is None:  # The robot came from the bag, and the file needs a URDF to name.
-        urdf = _free(path.with_suffix(".urdf")).resolve()
+        urdf = free_path(path.with_suffix(".urdf")).resolve()
         write_new(urdf, recording.urdf or "")
         settings = settings.model_copy(update={"args": {}, "packages": {}})
     write_new(path, _HEADER + robot_file_text(settings, urdf, path))
