@@ -125,7 +125,7 @@ class Course:
         else:
             goal, ground["slope_start"] = self._cruise, self.sizes["leg_length"] / 2
             end = START + self._ramp(goal) + 3 * self.sizes["leg_length"] / goal
-        climbing = {"of": "speed", "take": "mean", "during": [end - WINDOW, math.inf]}
+        climbing: Plan = {"of": "speed", "take": "mean", "during": [end - WINDOW, math.inf]}
         climbing["min" if goal > 0 else "max"] = goal / 2
         goals = [{"time": START, "forward": goal}]
         return {"duration": end, "ground": ground, "goals": goals, "expect": {"speed": climbing}}

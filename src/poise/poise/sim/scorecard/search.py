@@ -58,14 +58,10 @@ def run_searches(
         else:
             running[pool.submit(run_trial, trial)] = index
 
-    try:
-        for index in range(len(searches)):
-            advance(index, None)
-        while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                advance(running.pop(future), future.result())
-                on_trial()
-    finally:
-        for future in running:
-            future.cancel()
+    for index in range(len(searches)):
+        advance(index, None)
+    while running:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            advance(running.pop(future), future.result())
+            on_trial()
     return [results[index] for index in range(len(searches))]
