@@ -88,7 +88,7 @@ def test_a_wrapping_clock_and_wound_up_wheels_hardly_matter(name, angle):
     fresh = assert_passes(robot, scenario, Firmware(robot))
     wound = assert_passes(robot, scenario, _WoundUp(robot, angle))
     assert wound.base_position == pytest.approx(fresh.base_position, abs=0.005)
-    assert wound["pitch"] == pytest.approx(fresh["pitch"], abs=0.005)  # Odometry is by velocity.
+    assert wound["pitch"] == pytest.approx(fresh["pitch"], abs=0.002)
 
 
 @pytest.mark.parametrize("name", ["balance_car", "wheel_legged"])

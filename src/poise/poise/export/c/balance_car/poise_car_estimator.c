@@ -34,12 +34,14 @@ void poise_car_estimator_update(CarEstimator *estimator, const PoiseSensors *rea
         const float velocity = reading->velocity[wheel->joint];
         float step = velocity * dt;
         if (started) {
+            step = step_velocity(position, velocity, estimator->velocities[side]) * dt;
             step = wheel_step(position, was, step, ODOMETRY_LARGEST_COUNT);
             if (position != was) estimator->count = lesser(estimator->count, fabsf(position - was));
         }
         const float news = wheel->sign * velocity - estimator->wheel_rates[side];
         estimator->wheel_rates[side] += news * (started ? lesser(4 * smooth * dt, 1) : 1);
         estimator->positions[side] = position;
+        estimator->velocities[side] = velocity;
         speeds[side] = (wheel->sign * step / dt + pitch_rate) * wheel->radius;
     }
     estimator->started = true;

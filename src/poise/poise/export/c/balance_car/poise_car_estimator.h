@@ -10,7 +10,7 @@
 typedef struct {
     Inertial state;
     float wheel_rates[2]; /* Positive forward, and smoothed if the encoders are coarse. */
-    float positions[2];
+    float positions[2], velocities[2];
     float count; /* The smallest step that an encoder has made. */
     bool started;
 } CarEstimator;

@@ -49,6 +49,12 @@ static inline float rounding(float angle)
     return fabsf(angle) < 1000 ? 0.0f : 2 * FLT_EPSILON * fabsf(angle);
 }
 
+/* Return a wheel's velocity over the last step. The newer one does while the angle corrects it. */
+static inline float step_velocity(float position, float velocity, float before)
+{
+    return rounding(position) > 0 ? (velocity + before) / 2 : velocity;
+}
+
 /* Return how far a wheel turned: by its position, or by its velocity where that is in doubt.
  * Some drivers wrap their angles, and some set them to zero when they restart. */
 static inline float wheel_step(float position, float before, float expected, float largest_count)

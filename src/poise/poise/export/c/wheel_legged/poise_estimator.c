@@ -33,19 +33,22 @@ static void measure(const Estimator *estimator, Side *side, const PoiseSensors *
     side->ahead = leg->length * sine;
     side->above = leg->length * cosf(side->angle);
     side->ahead_rate = leg->length_rate * sine + side->above * side->rate;
-    float step = reading->velocity[wheel->joint] * dt, turned = leg->carrier_rate * dt;
+    const float velocity = reading->velocity[wheel->joint];
+    float step = velocity * dt, turned = leg->carrier_rate * dt;
     side->swung = side->ahead_rate * dt;
     if (estimator->started) {
         if (moved > 0 && moved < side->count) {
             side->count = moved;
             side->tolerance = lesser(moved, 0.2f) * wheel->radius / ODOMETRY_SLIP_TIME;
         }
+        step = step_velocity(position, velocity, side->velocity) * dt;
         step = wheel_step(position, side->position, step, ODOMETRY_LARGEST_COUNT);
         turned = leg->carrier_angle - carrier_angle;
         /* By the gyro alone: a correction of the tilt is no motion, and would feed on itself. */
         side->swung = side->ahead - length * sinf(angle + state->pitch - tipped);
     }
     side->position = position;
+    side->velocity = velocity;
     side->rolled = (wheel->sign * step + turned + tipped) * wheel->radius;
 }
 

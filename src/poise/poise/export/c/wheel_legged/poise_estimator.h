@@ -26,7 +26,7 @@ typedef struct {
     float grip;      /* From 0 in the air to 1 under half of its usual load or more. */
     bool standing;
     float count; /* The smallest step that the wheel's encoder has made. */
-    float position, light_for, length_rate, across;
+    float position, velocity, light_for, length_rate, across;
 } Side;
 
 typedef struct {
