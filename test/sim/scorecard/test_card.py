@@ -1,14 +1,17 @@
 """Scorecards and tuning, against what linear theory says."""
 
+import numpy as np
 import pytest
 from scipy.stats import binomtest
 
 import poise
 from poise.analysis.gains import stance_design
+from poise.control.balance.schedule import design_at
 from poise.sim.scorecard import Scorecard, score
 from poise.sim.scorecard.card import Sample
 from poise.sim.scorecard.course import Course
 from poise.sim.scorecard.model_errors import random_errors
+from poise.sim.scorecard.tuning import _Breeder
 from support.cars import car
 
 RATE = 200.0
@@ -57,3 +60,17 @@ def test_the_interval_is_wilsons(survived):
     card = Scorecard({}, [Sample({}, None if n < survived else "fell") for n in range(40)])
     expected = binomtest(survived, 40).proportion_ci(method="wilson")
     assert card.survival_interval == pytest.approx(tuple(expected), abs=1e-4)
+
+
+def test_weights_bred_for_legs_are_alike_on_both_sides_and_keep_the_margins_at_every_height():
+    robot = poise.load("wheel_legged")
+    breeder = _Breeder(robot, RATE, 0)
+    (found,) = breeder.brood(breeder.start, 1, 1.0)
+    assert found.weights["Q leg_left"] == found.weights["Q leg_right"]
+    assert found.weights["Q s"] != pytest.approx(breeder.start.weights["Q s"], rel=0.02)
+    heights = np.linspace(robot.legs.min_height, robot.legs.max_height, 4)
+    old, new = (
+        min(design_at(each, RATE, None, height).margins.delay_s for height in heights)
+        for each in (robot, found.robot)
+    )
+    assert new >= 0.95 * old

@@ -11,6 +11,9 @@ from poise.description.robot import Robot
 KEPT = 0.95
 """The share of each margin that is kept; of a gain margin, in dB."""
 
+# A file's weights hold for every leg length, so they can't match defaults that change with it.
+_GAIN_KEPT_ON_LEGS = 0.8
+
 
 def designs_of(robot: Robot, rate: float) -> list[Design]:
     """Return a wheeled robot's design in the stance and, with legs, at both ends of their range."""
@@ -42,19 +45,20 @@ class MarginKeeper:
         self._designs, self._rate = designs_of(robot, rate), rate
         self.before = worst([found.margins for found in self._designs])
         defaults = designs_of(with_default_weights(robot), rate)
-        self._least = _sizes(worst([self.before, *(found.margins for found in defaults)]))
+        low, high, *lags = _sizes(worst([self.before, *(found.margins for found in defaults)]))
+        share = _GAIN_KEPT_ON_LEGS / KEPT if robot.legs else 1.0
+        self._least = share * low, share * high, *lags
 
-    def margins_if_kept(self, robot: Robot) -> Margins | None:
-        """Return the margins of the robot with other weights, unless one is too narrow."""
-        control, found = robot.settings.control, []
+    def judge(self, robot: Robot) -> tuple[float, Margins]:
+        """Return the least share of a margin that other weights keep, and their margins."""
+        control, rate = robot.settings.control, self._rate
         assert control.Q_diag is not None and control.R_diag is not None
-        for old in self._designs:
-            new = design(old.linear, control.Q_diag, control.R_diag, self._rate, control.delay)
-            sizes = zip(_sizes(new.margins), self._least, strict=True)
-            if any(size < KEPT * least for size, least in sizes):
-                return None
-            found.append(new.margins)
-        return worst(found)
+        weights = control.Q_diag, control.R_diag
+        found = worst(
+            [design(d.linear, *weights, rate, control.delay).margins for d in self._designs]
+        )
+        pairs = zip(_sizes(found), self._least, strict=True)
+        return min(size / least if size < least else 1.0 for size, least in pairs), found
 
 
 def with_default_weights(robot: Robot) -> Robot:

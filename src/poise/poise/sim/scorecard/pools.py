@@ -95,6 +95,9 @@ def cluster_pool(address: str) -> Iterator[Executor]:
             client.wait_for_workers(1, timeout=_CLUSTER_WAIT)
         if not client.nthreads():
             raise PoiseError(f"The scheduler has no workers. Start some: dask worker {address}")
+        # A worker without poise would die at its first trial, and the run would wait for ever.
+        client.run_on_scheduler(core_count)
+        client.run(core_count)
         yield client.get_executor(pure=False)
     except (distributed.KilledWorker, CancelledError, ImportError, OSError, RuntimeError) as error:
         raise PoiseError(

@@ -23,7 +23,8 @@ from poise.sim.scorecard.trials import Subject
 MOST_CANDIDATES = 1000
 _BROOD = 4  # Candidates that are tried side by side.
 _FIRST_STRIDE = 1.0  # The spread of a weight's logarithm.
-_DRAWS = 60  # For each candidate, until one keeps the margins.
+_MENDS = 100  # Small steps that a candidate may take towards the margins.
+_MENDING_STRIDE = 0.3
 # No trial turns or reaches, and only the ratios to the wheels' weight matter.
 _LEFT_ALONE = ("Q yaw", "R tau_left", "R tau_right", "R tau_wheel", "hands")
 
@@ -140,36 +141,44 @@ class _Breeder:
 
     def brood(self, parent: _Candidate, count: int, stride: float) -> list[_Candidate]:
         """Return up to ``count``. If the start has weights of its own, the defaults come first."""
-        found: list[_Candidate] = []
-        for _ in range(count * _DRAWS):
-            weights = self._defaults.pop() if self._defaults else self._near(parent, stride)
-            # A weight of zero is a choice, such as to let the place drift.
-            weights = {
-                k: float(f"{w:.3g}") * (self.start.weights[k] > 0) for k, w in weights.items()
-            }
-            if candidate := self._fit(weights):
-                found.append(candidate)
-            if len(found) == count:
-                break
-        return found
+        drawn = (
+            self._defaults.pop() if self._defaults else self._near(parent.weights, stride)
+            for _ in range(count)
+        )
+        return [candidate for candidate in map(self._mended, drawn) if candidate]
 
-    def _near(self, parent: _Candidate, stride: float) -> dict[str, float]:
+    def _near(self, weights: dict[str, float], stride: float) -> dict[str, float]:
         factors: dict[str, float] = {}
-        weights = {}
-        for label, weight in parent.weights.items():
-            if not label.startswith(_LEFT_ALONE):
-                both_sides = label.replace("_left", "").replace("_right", "")
-                weight *= factors.setdefault(both_sides, self._random.lognormal(0, stride))
-            weights[label] = weight
-        return weights
+        near = dict(weights)
+        for label in (label for label in weights if not label.startswith(_LEFT_ALONE)):
+            both_sides = label.replace("_left", "").replace("_right", "")
+            near[label] *= factors.setdefault(both_sides, self._random.lognormal(0, stride))
+        return near
 
-    def _fit(self, weights: dict[str, float]) -> _Candidate | None:
+    def _mended(self, weights: dict[str, float]) -> _Candidate | None:
+        """Climb to weights that keep the margins, which costs far less than a trial."""
+        kept, best = self._judged(weights)
+        for _ in range(_MENDS):
+            if kept >= KEPT:
+                break
+            other = self._judged(self._near(best.weights, _MENDING_STRIDE))
+            kept, best = other if other[0] > kept else (kept, best)
+        if kept < KEPT:
+            return None
+        try:
+            ControlLoop(best.robot, self._rate)
+        except PoiseError:  # Unstable with unequal legs, say.
+            return None
+        return best
+
+    def _judged(self, weights: dict[str, float]) -> tuple[float, _Candidate]:
+        # A weight of zero is a choice, such as to let the place drift.
+        weights = {
+            k: float(f"{w:.3g}") if self.start.weights[k] else 0.0 for k, w in weights.items()
+        }
         robot = reweighted(self._robot, weights)[0]
         try:
-            margins = self._keeper and self._keeper.margins_if_kept(robot)
-            if self._keeper and margins is None:
-                return None
-            ControlLoop(robot, self._rate)
+            kept, margins = self._keeper.judge(robot) if self._keeper else (1.0, None)
         except PoiseError:  # These weights balance nothing.
-            return None
-        return _Candidate(robot, weights, margins)
+            kept, margins = 0.0, None
+        return kept, _Candidate(robot, weights, margins)
