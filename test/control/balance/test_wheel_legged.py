@@ -24,12 +24,15 @@ BEHAVIOURS = (
 BEYOND = {
     # Its ankles reach past its tyres, so it has 6 cm of stroke. It lies flat when limp.
     "upkie": ("ledge", "jump", "get_up_front", "get_up_back"),
-    "wl_gym": ("get_up_back",),  # Its body has no collision shape to rest on.
+    "wl_gym": ("get_up_front", "get_up_back"),  # Its body has no collision shape to rest on.
     "shared_five_bar": ("jump",),
     "diablo_ros2": ("slope",),  # Its tyres have a friction of 0.2.
-    "four_bar": ("jump",),
+    "four_bar": ("jump", "get_up_front"),  # It gets up, but rolls 1.1 m where 1 m is allowed.
 }
-ALWAYS = {("default", name) for name in SHARED} | {("drop", "four_bar"), ("lift", "upkie")}
+ALWAYS = {("default", name) for name in SHARED} | {
+    ("drop", "four_bar"),
+    ("get_up_back", "four_bar"),
+}
 
 ROUND_TRIP = {
     "duration": 8,

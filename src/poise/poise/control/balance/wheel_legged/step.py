@@ -18,7 +18,7 @@ UPRIGHT = 0.3  # rad of lean or of pitch, beyond which a robot that is armed mus
 FALL_TILT = 1.2  # rad of lean or of pitch. No getting up is tried from further over.
 FALL_ROLL = 0.9  # rad
 _RISING_TILT = 1.6  # rad. The same while getting up.
-_LOST_LEAN, _LOST_TIME = 0.55, 0.7  # A lean in rad that lasts this long, in s, is a fall.
+_LOST_LEAN, _LOST_TIME = 0.55, 0.7  # A tilt in rad that lasts this long, in s, is a fall.
 _LONGEST_RISE = 2.5  # s
 _RISE_RATE = 2.0  # rad/s at which the body is brought level.
 _STEADY = 0.3  # m/s from the reference, within which it may jump.
@@ -131,11 +131,12 @@ class Step:
             speed, turn, height = 0.0, 0.0, tuning.legs.min_height
             self._lost_for += dt * _LOST_TIME / _LONGEST_RISE
             self._pitch_goal -= clip(self._pitch_goal, _RISE_RATE * dt)
-            if self.tilt < UPRIGHT / 2:
+            # Not while it still swings, which lightens the wheels as if it were in the air.
+            if self.tilt < UPRIGHT / 2 and abs(balance.rates[2]) < 2 * _RISE_RATE:
                 self.rising, self._lost_for, self._pitch_goal = False, 0.0, 0.0
             travel.follow(estimator.distance, 0.0, estimator.state.yaw)
         else:
-            lost = abs(balance.lean) > _LOST_LEAN and estimator.standing()
+            lost = self.tilt > _LOST_LEAN and estimator.standing()
             self._lost_for = self._lost_for + dt if lost else 0.0
         travel.advance(speed, turn, tuning.travel, dt)
         steady = left.standing and right.standing and abs(balance.speed - travel.speed) < _STEADY
