@@ -95,14 +95,20 @@ def cluster_pool(address: str) -> Iterator[Executor]:
             client.wait_for_workers(1, timeout=_CLUSTER_WAIT)
         if not client.nthreads():
             raise PoiseError(f"The scheduler has no workers. Start some: dask worker {address}")
-        # A worker without poise would die at its first trial, and the run would wait for ever.
-        client.run_on_scheduler(core_count)
-        client.run(core_count)
+        try:  # A worker without poise would die at its first trial, and leave the run waiting.
+            client.run_on_scheduler(core_count)
+            client.run(core_count)
+        except Exception as error:  # Dask passes a worker's error on as this very class.
+            raise _unfit(address, error) from error
         yield client.get_executor(pure=False)
-    except (distributed.KilledWorker, CancelledError, ImportError, OSError, RuntimeError) as error:
-        raise PoiseError(
-            f"The cluster at {address} could not run a trial: {str(error).strip() or repr(error)}\n"
-            "Check that its scheduler and workers are up, and have this same version of poise."
-        ) from error
+    except (distributed.KilledWorker, CancelledError, OSError, RuntimeError) as error:
+        raise _unfit(address, error) from error
     finally:
         client.close()
+
+
+def _unfit(address: str, error: Exception) -> PoiseError:
+    return PoiseError(
+        f"The cluster at {address} can't run a trial: {str(error).strip() or repr(error)}\n"
+        "Check that its scheduler and workers are up, and have this same version of poise."
+    )
