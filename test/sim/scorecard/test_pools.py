@@ -84,7 +84,11 @@ def test_every_pool_gives_the_same_card_though_a_worker_dies_and_the_files_are_g
 
 @pytest.mark.parametrize(
     ("victim", "status", "said"),
-    [("group", 130, ""), ("parent", -signal.SIGKILL, None), ("worker", 2, "was killed")],
+    [
+        ("group", 130, ""),
+        pytest.param("parent", -signal.SIGKILL, None, marks=pytest.mark.long),
+        pytest.param("worker", 2, "was killed", marks=pytest.mark.long),
+    ],
 )
 def test_no_process_outlives_an_interrupted_run(tmp_path, victim, status, said):
     command = ["poise", "score", "balance_car", "--workers", 2]

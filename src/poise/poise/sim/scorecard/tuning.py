@@ -133,7 +133,7 @@ class _Breeder:
         self._rate, self._random = rate, np.random.default_rng(seed)
         self._keeper = MarginKeeper(robot, rate) if robot.wheels else None
         self.start = _Candidate(
-            robot, weights_of(robot, rate), self._keeper and self._keeper.before
+            robot, weights_of(robot, rate), self._keeper.before if self._keeper else None
         )
         self._defaults = []
         if robot.wheels and (robot.settings.control.Q_diag or robot.settings.control.R_diag):
