@@ -34,10 +34,10 @@ def push(forward, left=0.0, time=0.5):
 
 @pytest.fixture
 def run(tmp_path):
-    def run(robot, scenario=None, rate=500, **keys):
+    def run(robot, scenario=None, rate=500, loop=None, **keys):
         robot = robot_of(robot) if isinstance(robot, str) else robot
         with BagRecorder(tmp_path / "run", robot, rate) as bag:
-            simulate(robot, scenario or keys, rate=rate, listeners=[bag])
+            simulate(robot, scenario or keys, rate=rate, listeners=[bag], loop=loop)
         return diagnose(Motion(read_bag(bag.path), robot))
 
     return run
@@ -261,10 +261,20 @@ def test_a_shove_comes_first_before_its_fall(run, name, forward, left, towards):
     assert towards in shove.evidence
 
 
+class Unguarded(poise.ControlLoop):
+    """Goes on until it falls, as a controller with no checks on its motors does."""
+
+    def _check_joints(self, reading):
+        pass
+
+
 def test_a_reversed_motor_is_named(run):
     faults = [{"kind": "reversed_motor", "of": "wheels"}]
-    diagnosis = run("balance_car", duration=2, start={"pitch": 0.02}, faults=faults)
-    assert "reversed_wheel" in kinds(diagnosis)
+    scenario = {"duration": 2, "start": {"pitch": 0.02}, "faults": faults}
+    unguarded = run("balance_car", scenario, loop=Unguarded(robot_of("balance_car")))
+    assert "reversed_wheel" in kinds(unguarded)
+    stopped = [f for f in run("balance_car", scenario).findings if f.kind == "fault"]
+    assert "reversed" in stopped[0].evidence
 
 
 def test_a_fault_passes_on_the_controllers_reason(run):
