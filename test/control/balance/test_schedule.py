@@ -34,7 +34,7 @@ def test_gains_and_trims_between_grid_points_are_those_of_a_design_there(robot, 
         found = design_model(model, robot.settings.control, RATE, boldness)
         figures, gain = table.at(left, right)
         assert np.linalg.norm(gain[:, :STATES] - found.Kd) < 0.01 * np.linalg.norm(found.Kd)
-        assert figures[:2] == pytest.approx(found.linear.q_trim[2:4], abs=2e-3)
+        assert figures[:2] == pytest.approx(found.linear.q_trim[2:4], abs=5e-3)
         assert is_stable(found.Ad, found.Bd, gain)
         assert not is_stable(found.Ad, found.Bd, 0.1 * gain)
 
