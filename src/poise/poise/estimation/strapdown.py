@@ -64,7 +64,9 @@ class Strapdown:
         self.velocity += miss * min(_BANDWIDTH * dt, 1.0)
         if up is None:
             self._age += dt
-            self._miss += (complex(miss[0], miss[1]) - self._miss) * min(2 * _BANDWIDTH * dt, 1.0)
+            self._miss += (complex(miss.item(0), miss.item(1)) - self._miss) * min(
+                2 * _BANDWIDTH * dt, 1.0
+            )
             x, y = self._miss.real, self._miss.imag
             # As a straight-line fit would, trust the first readings much and later ones less.
             gain = max(2 / (self._age + 0.3), _TILT_GAIN)

@@ -91,13 +91,8 @@ class HumanoidController:
         """Update the estimate."""
         if self._next is not self._design:
             self._adopt(self._next)
-        torque, sent, self._sent = None, self._sent, None
-        if sent is not None:
-            limits = self._design.gains.limits
-            torque = sent.effort + sent.kd * (sent.velocity - sensors.velocity)
-            torque += sent.kp * (sent.position - sensors.position)
-            torque = np.minimum(np.maximum(torque, -limits), limits)
-        self._estimator.update(sensors, torque, dt)
+        sent, self._sent = self._sent, None
+        self._estimator.update(sensors, sent, dt)
 
     def can_start(self) -> bool:
         """Say whether the robot is upright, with both soles down and its weight near them."""

@@ -14,7 +14,7 @@ from poise.description.humanoid import Humanoid
 from poise.description.robot import Robot
 from poise.description.tree import Tree
 from poise.estimation.strapdown import Strapdown, levelled
-from poise.signals import BaseState, Sensors
+from poise.signals import BaseState, Command, Sensors
 
 TOUCHING = 0.08
 """The share of the weight from which a foot counts as standing."""
@@ -34,6 +34,7 @@ class Senses:
             self.kinematics.add_frame(foot.link, foot.sole_in_link)
         self.kinematics.add_frame(robot.imu_link)
         self.loads = FootLoads(self.kinematics, legs, humanoid.leg_length)
+        self.efforts = -robot.effort_limits, robot.effort_limits
         self.leg_length = humanoid.leg_length
         self.rocking_width = 0.0 if foot.has_ankle_roll else foot.half_width
         self.root_from_body = robot.root_from_body
@@ -65,14 +66,14 @@ class Estimator:
         self._started = False
         self._unchecked: tuple[Sensors, Array, float] | None = None
 
-    def update(self, sensors: Sensors, torque: Array | None, dt: float) -> None:
-        """Take in a reading, and the torque that acted since the last, if it is known."""
+    def update(self, sensors: Sensors, sent: Command | None, dt: float) -> None:
+        """Take in a reading, and the command that has acted since the last, if it is known."""
         senses, imu, kinematics = self.senses, self._imu, self.senses.kinematics
         q, v = np.zeros(len(self.q)), np.zeros(len(self.v))
         q[6], q[7:], v[6:] = 1.0, sensors.position, sensors.velocity
         up = None if sensors.orientation is None else _up(sensors.orientation)
-        restart = torque is None and self._is_lost(q, v, sensors, up, dt)
-        self._unchecked = None if torque is None else (sensors, self.q, dt)
+        restart = sent is None and self._is_lost(q, v, sensors, up, dt)
+        self._unchecked = None if sent is None else (sensors, self.q, dt)
         if restart or senses.root_from_imu is None:
             kinematics.update(q, v)
             root_from_imu, imu_rates = kinematics.rotations[2], kinematics.velocities[2, 3:]
@@ -89,18 +90,22 @@ class Estimator:
         # With the root at rest at the origin, every result is relative to the root.
         kinematics.update(q, v)
         soles = kinematics.frames[:2, :18].tolist()
-        left, right = self._weights(soles, torque is not None)
+        left, right = self._weights(soles, sent is not None)
         trust = min(4 * (left + right), 1.0)
         left = left / (left + right) if trust else 0.5
-        carried = np.array((-left, left - 1, 1.0)).dot(kinematics.velocities[:, :3])
+        moving = kinematics.velocities[:, :3]
+        carried = np.array((-left, left - 1, 1.0)).dot(moving)
         imu.correct(carried, max(trust, _LEAST_TRUST), up, dt)
-        velocity = imu.velocity - kinematics.velocities[2, :3]
-        if torque is not None:
+        velocity = imu.velocity - moving[2]
+        if sent is not None:
             acceleration = v - self.v
             acceleration[:3] = (velocity - self._velocity).dot(rotation)
+            torque = sent.effort + sent.kp * (sent.position - q[7:])
+            torque += sent.kd * (sent.velocity - v[6:])
+            torque = np.minimum(np.maximum(torque, senses.efforts[0]), senses.efforts[1])
             senses.loads.update(acceleration / dt, torque, dt)
         self._standing_for = self._standing_for + dt if 0.2 < left < 0.8 and trust == 1 else 0.0
-        if self._standing_for > 0.2 and torque is not None:
+        if self._standing_for > 0.2 and sent is not None:
             imu.learn_yaw_bias((soles[0][17] + soles[1][17]) / 2, dt)
 
         self._velocity = velocity

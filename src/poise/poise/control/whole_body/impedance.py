@@ -27,6 +27,7 @@ class JointGains:
         kp: In N m/rad, shape (n,).
         driver_kp: The part of ``kp`` left to the drivers. A fast leg's is not, since a target
             that arrives late would drag on it.
+        own_kp: The rest, which is added to the effort.
         friction: The viscous friction that is made up for, in N m s/rad. It is less than ``kd``,
             in case the real joint has none.
         legs: 1 for each leg's joints, shape (2, n).
@@ -43,7 +44,10 @@ class JointGains:
         self.kp = total * 0.08 / (period + robot.settings.control.delay / 2)
         self.driver_kp = np.where(in_leg, 0.0, self.kp)
         self.friction = np.minimum(damping, 0.5 * self.kd)
-        self.limits = robot.effort_limits
+        self.own_kp = self.kp - self.driver_kp
+        most = _AUTHORITY * robot.effort_limits
+        self.slip_range = -most / self.kd, most / self.kd
+        self.lag_range = -most / self.kp, most / self.kp
 
 
 def _least_inertias(robot: Robot, kinematics: Kinematics, in_leg: Array) -> Array:
@@ -93,12 +97,11 @@ class Impedance:
             self._leak = _POSITION_LEAK + _STANCE_LEAK * standing
         slip = self.velocity - velocity
         slip /= 1 + _VELOCITY_LEAK * dt
-        most = _AUTHORITY * gains.limits
-        slip = np.minimum(np.maximum(slip, -most / gains.kd), most / gains.kd)
+        slip = np.minimum(np.maximum(slip, gains.slip_range[0]), gains.slip_range[1])
         self.velocity = velocity + slip + acceleration * dt
         lag = (self._lag + slip * self._free * dt) / (1 + self._leak * dt)
-        self._lag = lag = np.minimum(np.maximum(lag, -most / gains.kp), most / gains.kp)
-        effort = torque + (gains.kp - gains.driver_kp) * lag
+        self._lag = lag = np.minimum(np.maximum(lag, gains.lag_range[0]), gains.lag_range[1])
+        effort = torque + gains.own_kp * lag
         return Command(
             position + lag + velocity * dt,
             self.velocity.copy(),

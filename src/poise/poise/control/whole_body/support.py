@@ -54,5 +54,9 @@ def split(
     offset = 0j
     for _ in range(3):
         share = clip(((point - offset) / apart).real, least, most)
-        offset = area.nearest((point - share * apart) / heading, max(share, 1 - share)) * heading
+        wanted = (point - share * apart) / heading
+        nearest = area.nearest(wanted, max(share, 1 - share))
+        offset = nearest * heading
+        if nearest == wanted:
+            break
     return share, offset, point - share * apart - offset
