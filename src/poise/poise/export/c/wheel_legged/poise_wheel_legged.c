@@ -74,13 +74,14 @@ static void advance(PoiseGoal goal, float dt)
         goal = (PoiseGoal){0, 0, LEGS_MIN_HEIGHT, goal.jump};
         robot.lost_for += dt * STEP_LOST_TIME / STEP_LONGEST_RISE;
         robot.pitch_goal -= clip(robot.pitch_goal, STEP_RISE_RATE * dt);
-        if (tilt() < STEP_UPRIGHT / 2) {
+        /* Not while it still swings, which lightens the wheels as if it were in the air. */
+        if (tilt() < STEP_UPRIGHT / 2 && fabsf(balance.rates[BODY]) < 2 * STEP_RISE_RATE) {
             robot.rising = false;
             robot.lost_for = robot.pitch_goal = 0;
         }
         poise_travel_follow(&robot.travel, 0);
     } else {
-        const bool lost = fabsf(balance.lean) > STEP_LOST_LEAN && is_standing(&estimator);
+        const bool lost = tilt() > STEP_LOST_LEAN && is_standing(&estimator);
         robot.lost_for = lost ? robot.lost_for + dt : 0;
     }
     poise_travel_advance(&robot.travel, &goal, dt);
