@@ -4,6 +4,7 @@ This is the one file of the set-up that needs more than the standard library (py
 """
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -19,3 +20,5 @@ async def install(prefix: str, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1], sys.argv[2:]))
+    # rattler's threads can outlive the install, and then abort Python while it shuts down.
+    os._exit(0)
