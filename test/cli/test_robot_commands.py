@@ -101,6 +101,23 @@ def test_bad_arguments_exit_2(command, words, message):
     assert message in command(*words.split(), status=2)
 
 
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("inspect balance_car --write new.yaml --ros2-control mine", "exists already"),
+        ("inspect balance_car --write new.txt", "Name it new.yaml"),
+        ("design wheel_legged --save new.json --plot mine", "exists already"),
+        ("design wheel_legged --save new.json --plot absent/new.html", "no folder"),
+        ("identify bag --out absent/new.yaml", "no folder"),
+    ],
+)
+def test_a_refused_file_leaves_no_other_behind(command, tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine").write_text("mine")
+    assert message in command(*words.split(), status=2)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"mine": "mine"}
+
+
 def test_bench(command):
     found = command("bench", "balance_car", "--rate", "100", "--json")
     assert found["steps"] == 1500

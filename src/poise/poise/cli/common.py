@@ -2,14 +2,18 @@
 
 import argparse
 import math
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
 from poise.description.load import load
+from poise.description.read import is_yaml
 from poise.description.robot import Robot
+from poise.errors import PoiseError
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,21 @@ def _xacro_argument(text: str) -> tuple[str, str]:
 def load_robot(arguments: argparse.Namespace) -> Robot:
     """Load the robot that ``add_robot``'s arguments name."""
     return load(arguments.robot, dict(arguments.arg))
+
+
+def check_out(path: Path | None, *, robot_file: bool = False) -> None:
+    """Refuse, before any work is done, a file that can't be written or would replace one."""
+    if path is None:
+        return
+    if os.path.lexists(path):
+        raise PoiseError(f"{path} exists already. Give another name, or remove it.")
+    if robot_file and not is_yaml(path):
+        raise PoiseError(f"A robot file is YAML. Name it {path.stem}.yaml.")
+    if not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK)):  # noqa: PTH112
+        raise PoiseError(
+            f"Can't write {path}: {path.parent.absolute()} is no folder that can be written to. "
+            "Give another place."
+        )
 
 
 def show_warnings(console: Console, warnings: tuple[str, ...] | list[str]) -> None:

@@ -11,11 +11,19 @@ from rich.console import Console
 from rich.table import Table
 
 from poise.arrays import Array
-from poise.cli.common import Outcome, add_rate, add_robot, load_robot, positive, show_warnings
+from poise.cli.common import (
+    Outcome,
+    add_rate,
+    add_robot,
+    check_out,
+    load_robot,
+    positive,
+    show_warnings,
+)
 from poise.control.balance.car_design import design_car, tune_car
 from poise.control.balance.design import Design
 from poise.control.balance.saved import write_gains
-from poise.description.files import read_mapping
+from poise.description.files import free_path, read_mapping
 from poise.description.read import is_yaml
 from poise.description.robot import Robot
 from poise.description.robot_file import ModelName
@@ -52,6 +60,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Outcome:
     """Design from a robot, or from a file of bare parameters."""
     check_rate(arguments.rate)
+    check_out(arguments.save)
+    check_out(arguments.plot)
     path, warnings, plot = Path(arguments.robot), [], None
     if is_yaml(path) and {"model", "params"} & set(data := read_mapping(path)):
         model, settings = read_parameters(data, path)
@@ -142,7 +152,7 @@ def _design_legged(
             raise PoiseError(
                 f"Can't make the folder runs: {error.strerror}. Give another place with --plot."
             ) from error
-        plot = next(p for n in range(1, 10**6) if not (p := Path(f"runs/gains_{n}.html")).exists())
+        plot = free_path(Path("runs", "gains.html"))
     if plot is not None:
         write_schedule_plot(robot, arguments.rate, arguments.model, plot)
     return found, plot

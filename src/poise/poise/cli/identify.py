@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 import math
-import os
 from pathlib import Path
 
 from rich.console import Console
@@ -13,12 +12,10 @@ from poise.analysis.identification import Identified, identify
 from poise.analysis.identification.estimates import Estimate
 from poise.analysis.reading import Recording, read_bag
 from poise.cli.analyze import add_recording, given_robot
-from poise.cli.common import Outcome, positive, show_warnings
+from poise.cli.common import Outcome, check_out, positive, show_warnings
 from poise.description.files import free_path, write_new
-from poise.description.read import is_yaml
 from poise.description.robot import Robot
 from poise.description.robot_file import RobotFile, robot_file_text
-from poise.errors import PoiseError
 
 _HEADER = "# From `poise identify`. Under 'links', the first link stands for all fixed to it.\n"
 _FOR_PEOPLE = {"rad": (180 / math.pi, "deg"), "s": (1000.0, "ms"), "m": (1000.0, "mm")}
@@ -42,10 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     """Fit, and write a robot file. The outcome is a failure if the fit can't be trusted."""
-    if (out := arguments.out) is not None and os.path.lexists(out):
-        raise PoiseError(f"{out} exists already. Give another name, or remove it.")
-    if out is not None and not is_yaml(out):
-        raise PoiseError(f"A robot file's name must end in .yaml, and {out} does not.")
+    check_out(out := arguments.out, robot_file=True)
     robot = given_robot(arguments)
     recording = read_bag(arguments.bag, dict(arguments.topic))
     robot = robot or recording.robot()

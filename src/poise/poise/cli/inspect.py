@@ -8,12 +8,10 @@ from typing import Any
 
 from rich.console import Console
 
-from poise.cli.common import Outcome, add_robot, load_robot, show_warnings
+from poise.cli.common import Outcome, add_robot, check_out, load_robot, show_warnings
 from poise.description.files import write_new
-from poise.description.read import is_yaml
 from poise.description.robot import Robot
 from poise.description.robot_file import robot_file_text
-from poise.errors import PoiseError
 from poise.hardware.topics import ros2_control_text
 
 _UNITS = {"mass": "kg", "wheel_radius": "m", "track": "m"}
@@ -40,6 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     """Load the robot, and report on it."""
+    check_out(arguments.write, robot_file=True)
+    check_out(arguments.ros2_control)
     robot = load_robot(arguments)
     data: dict[str, Any] = {
         "name": robot.name,
@@ -96,8 +96,6 @@ def _text(value: Any) -> str:
 
 def _start_robot_file(robot: Robot, path: Path) -> None:
     """Write the settings in force, and below them as comments what was read or assumed."""
-    if not is_yaml(path):
-        raise PoiseError(f"A robot file is YAML. Name it {path.stem}.yaml.")
     found: dict[str, Any] = {"imu_link": robot.imu_link}
     if wheels := robot.wheels:
         found["wheel_joints"] = (wheels.left.joint, wheels.right.joint)

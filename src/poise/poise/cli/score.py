@@ -6,13 +6,15 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from poise.cli.common import Outcome, load_robot, show_warnings
-from poise.cli.trials import add_trials, card_data, check_out, default_out, trial_options
+from poise.cli.common import Outcome, check_out, load_robot, show_warnings
+from poise.cli.trials import add_trials, card_data, default_out, trial_options
 from poise.description.files import write_new
 from poise.description.load import load
 from poise.sim.scorecard import Scorecard, score
 from poise.sim.scorecard.chart import chart_page
 from poise.sim.scorecard.wording import bound_text, quantity, survival_text, value_text
+
+_ENDING = "_score.html"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,15 +30,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     """Score. The outcome is a failure if the robot did not survive a limit's easiest trial."""
-    check_out(arguments.out)
     robot = load_robot(arguments)
+    check_out(arguments.out or default_out(robot, _ENDING))
     model = None if arguments.model is None else load(arguments.model)
     with trial_options(arguments) as options:
         card = score(robot, model=model, **options)
     title = f"{robot.name} at {arguments.rate:g} Hz"
     if model:
         title += f", with the controller for {Path(arguments.model).name}"
-    chart = arguments.out or default_out(robot, "_score.html")
+    chart = arguments.out or default_out(robot, _ENDING)
     write_new(chart, chart_page(card, title))
 
     def show(console: Console) -> None:

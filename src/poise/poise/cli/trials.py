@@ -2,7 +2,6 @@
 
 import argparse
 import dataclasses
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,6 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from poise.cli.common import add_rate, add_robot, positive
 from poise.description.files import free_path
 from poise.description.robot import Robot
-from poise.errors import PoiseError
 from poise.sim.scorecard import Scorecard
 from poise.sim.scorecard.limits import UNITS
 from poise.sim.scorecard.pools import cluster_pool, core_count, local_pool
@@ -68,15 +66,6 @@ def trial_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
         names = ("only", "precision", "samples", "seed", "rate")
         options = {name: getattr(arguments, name) for name in names}
         yield options | {"pool": pool, "on_trial": lambda: bar.advance(task)}
-
-
-def check_out(out: Path | None) -> None:
-    """Refuse now, and not after the trials, a file that can't be written or would replace one."""
-    if out is not None and os.path.lexists(out):
-        raise PoiseError(f"{out} exists already. Give another name, or remove it.")
-    folder = Path.cwd() if out is None else out.parent
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise PoiseError(f"{folder} is no folder that can be written to. Give another with --out.")
 
 
 def default_out(robot: Robot, ending: str) -> Path:

@@ -9,16 +9,16 @@ from rich.console import Console
 from rich.table import Table
 
 from poise.analysis.gains import weights_of
-from poise.cli.common import Outcome, load_robot, show_warnings
-from poise.cli.trials import add_trials, card_data, check_out, default_out, trial_options
+from poise.cli.common import Outcome, check_out, load_robot, show_warnings
+from poise.cli.trials import add_trials, card_data, default_out, trial_options
 from poise.control.balance.margins import Margins
 from poise.description.files import write_new
-from poise.description.read import is_yaml
 from poise.description.robot_file import robot_file_text
-from poise.errors import PoiseError
 from poise.sim.scorecard import Scorecard
 from poise.sim.scorecard.tuning import Tuned, tune
 from poise.sim.scorecard.wording import value_text
+
+_ENDING = "_tuned.yaml"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,15 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     """Search, and write a robot file if better weights were found."""
-    check_out(out := arguments.out)
-    if out is not None and not is_yaml(out):
-        raise PoiseError(f"A robot file's name must end in .yaml, and {out} does not.")
-    robot, rate = load_robot(arguments), arguments.rate
+    robot, rate, out = load_robot(arguments), arguments.rate, arguments.out
+    check_out(out or default_out(robot, _ENDING), robot_file=True)
     with trial_options(arguments) as options:
         found = tune(robot, candidates=arguments.candidates, **options)
     path = None
     if found.robot:
-        path = out or default_out(robot, "_tuned.yaml")
+        path = out or default_out(robot, _ENDING)
         header = f"# The weights are from `poise tune`, for {rate:g} Hz.\n"
         write_new(path, header + robot_file_text(found.robot.settings, robot.path, path))
 
