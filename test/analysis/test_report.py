@@ -162,6 +162,18 @@ def test_the_page_works_offline_and_names_stay_text(tmp_path, page):
     assert page.inner_text("#play") == "Play"
 
 
+def test_a_topic_with_one_message_does_not_stop_the_charts(tmp_path, car, ticks, page):
+    messages = list(ros2_control_messages(car, ticks[:100]))
+    commands = [m for m in messages if "commands" in m[0]]
+    others = [m for m in messages if "commands" not in m[0]]
+    bag = write_bag(tmp_path / "bag", [commands[0], *others])
+    charts = Charts(diagnose(Motion(read_bag(bag), car)))
+    assert any(len(line.y) == 0 for chart in charts for line in chart.lines)
+    page.goto(write_report(bag, car).path.as_uri())
+    page.wait_for_selector("body[data-ready]")
+    assert "Timing" in page.locator("h2").all_inner_texts()
+
+
 def test_a_fall_that_only_the_simulator_saw_is_reported(bag):
     (finding,) = write_report(bag, fall_time=3.5).findings
     assert (finding.kind, finding.time) == ("fall", 3.5)

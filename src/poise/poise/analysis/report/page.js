@@ -5,7 +5,7 @@ const X_TITLES = { time: "time (s)", excerpt: "time (s)", frequency: "frequency 
 const element = (id) => document.getElementById(id);
 
 const data = JSON.parse(element("data").textContent, (_, value) => {
-  if (!value?.base64) return value;
+  if (value?.base64 === undefined) return value; // An empty array has "".
   const bytes = Uint8Array.from(atob(value.base64), (letter) => letter.charCodeAt(0));
   return new { f4: Float32Array, u4: Uint32Array }[value.type](bytes.buffer);
 });
