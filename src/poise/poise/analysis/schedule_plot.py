@@ -75,8 +75,9 @@ def write_schedule_plot(robot: Robot, rate: float, model: str | None, path: Path
     figure.add_vline(legs.height, line_dash="dot", line_color="#999")
     figure.update_xaxes(title_text="Leg length in m", title_standoff=4)
     figure.update_annotations(font_size=14)
+    title = escape(robot.name, quote=False)  # Plotly would show &quot; as it is.
     figure.update_layout(
-        title=f"{escape(robot.name)}: {name} at {rate:g} Hz. The dotted line is the stance.",
+        title=f"{title}: {name} at {rate:g} Hz. The dotted line is the stance.",
         template="plotly_white",
         height=300 * rows + 100,
         hovermode="x",
