@@ -126,11 +126,21 @@ def test_legs_with_two_loops_and_a_delay():
         ("balance_car", {"kind": "runaway", "of": "left_wheel"}, "runaway"),
         ("wheel_legged", {"kind": "frozen", "of": "left_wheel"}, "frozen_encoder"),
         ("wheel_legged", {"kind": "runaway", "of": "right_wheel"}, "runaway"),
+        ("wheel_legged", {"kind": "reversed_motor", "of": "left_knee", "time": 0}, "reversed"),
     ],
 )
 def test_a_fault_is_named_at_the_same_step(name, fault, expected):
     scenario = DRIVE | {"duration": 1.6, "pushes": [], "faults": [{"time": 1.1} | fault]}
     assert assert_alike(built_in(name), scenario)[0] == [("armed", ""), ("fault", expected)]
+
+
+def test_an_encoder_that_sticks_at_a_wild_value_loses_its_gains_at_the_same_step():
+    robot, fault = built_in("wheel_legged"), {"kind": "dead", "of": "left_knee", "value": 60}
+    ticks = record(robot, {"duration": 0.5, "faults": [fault | {"time": 0.3}]})
+    found = replay(robot, ticks, Firmware(robot))
+    assert found.modes == found.python_modes
+    assert max(found.effort, found.gains) < 1e-3
+    assert not ticks[-1].command.kd[robot.joint_names.index("left_knee")]
 
 
 @pytest.mark.parametrize("name", ["balance_car", "wheel_legged"])

@@ -33,7 +33,8 @@ def test_one_bad_reading_is_ridden_through_and_many_are_a_fault(name, field, val
     for _ in range(round(0.06 * RATE)):
         command = firmware.step(spoilt(next(readings), field, value))
     assert (firmware.status.mode, firmware.status.fault) == ("fault", "bad_reading")
-    assert_safe(robot, command)
+    wild = field == "velocity" and value == 1e30  # Damping it would be a torque.
+    assert_safe(robot, command, but=robot.joint_names[:wild])
     assert_safe(robot, firmware.step(next(readings)))
     firmware.arm()
     firmware.step(next(readings))

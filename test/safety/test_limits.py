@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import poise
-from poise.safety.limits import Limits
+from poise.safety.limits import Limits, natural_speed
+from support.cars import car
 from support.loops import at_rest, built_in, configured, torque
 
 WHEEL = "left_wheel_joint"
@@ -43,6 +44,16 @@ def test_a_wheel_past_its_speed_limit_is_braked_but_not_driven(tmp_path):
     assert limited(limits, robot, 0.3, speed=19) == [0.3, 0.3]
     limited(limits, robot, -0.3, speed=-80)
     assert limited(limits, robot, -0.3, speed=-80) == [0.0, 0.0]  # The URDF says 50.
+
+
+def test_a_motor_that_takes_a_speed_is_not_asked_for_more_than_the_tyre_may_have():
+    robot = car(velocity=1e6, settings={"control": {"command": "velocity"}})
+    command, limits = poise.Command(*np.zeros((5, 2))), Limits(robot)
+    command.velocity[:] = -5000, 3
+    assert limits.apply(command, at_rest(robot))
+    top = 8 * natural_speed(robot) / robot.wheels.radius
+    for given_out in (command, limits.repeat()):
+        assert given_out.velocity == pytest.approx([-top, 3])
 
 
 def test_a_dead_zone_is_stepped_over_within_the_limit(tmp_path):

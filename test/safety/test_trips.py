@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from support import shared_robot
 from support.cars import car
 from support.loops import assert_safe, built_in, run_armed
 
@@ -66,7 +67,10 @@ def test_a_reversed_wheel_is_named_before_the_robot_is_down(name, kind, of):
     [
         ("wheel_legged", "frozen", "left_hip", BEGINS, "frozen_encoder", 0.1),
         ("wheel_legged", "dead", "right_knee", BEGINS, "frozen_encoder", 0.1),
-        ("wheel_legged", "reversed_motor", "left_knee", 0, "reversed", 0.2),
+        ("wheel_legged", "reversed_motor", "left_knee", 0, "reversed", 0.1),
+        ("wheel_legged", "reversed_motor", "left_hip", 0, "reversed", 0.18),  # It starts slowly.
+        ("five_bar", "reversed_motor", "left_rear_hip", 0, "reversed", 0.1),
+        ("humanoid", "reversed_motor", "left_knee", 0, "reversed", 0.1),
         ("wheel_legged", "runaway", "left_knee", BEGINS, "runaway", 0.2),
         ("humanoid", "frozen", "left_knee", BEGINS, "frozen_encoder", 0.1),
     ],
@@ -78,6 +82,12 @@ def test_a_faulty_leg_joint_is_named_and_is_not_damped(name, kind, joint, begins
     assert outcome.time <= begins + within
     assert f"'{joint}'" in outcome.status.message
     assert_safe(robot, outcome.command, but=[joint])
+
+
+def test_a_hip_that_holds_the_body_pitched_does_not_stay_armed():
+    fault = {"kind": "runaway", "of": "left_hip", "time": BEGINS}
+    outcome = run_armed(shared_robot("upkie"), {"duration": BEGINS + 1.2, "faults": [fault]})
+    assert outcome.status.mode in ("fault", "fallen")
 
 
 def test_a_humanoid_stops_within_100_ms_of_its_imu_freezing():

@@ -1,10 +1,14 @@
 """Sensors and a goal in, a joint command out: all that a simulator or a motor driver calls."""
 
+import math
+
 from poise.control.controller import Controller, WheeledController
 from poise.control.hold import limp_damping
 from poise.description.robot import Robot
 from poise.dynamics.balance.choice import check_choice
 from poise.errors import PoiseError
+from poise.safety.feedback import Damping, without_wild_gains
+from poise.safety.flung import FlungWatch
 from poise.safety.imu import ImuWatch
 from poise.safety.inputs import clean_sensors, is_sane
 from poise.safety.joints import PERIOD, JointWatch
@@ -50,11 +54,14 @@ class ControlLoop:
         self._screen = Screen(robot.joint_names, self.rate, self._supervisor)
         self._imu = ImuWatch(self.rate)
         joints = JointWatch(robot)
-        self._watches: list[JointWatch | WheelWatch] = [joints]
+        self._watches: list[JointWatch | FlungWatch | WheelWatch] = [joints]
+        if robot.kind != "balance_car":
+            self._watches.append(FlungWatch(robot))
         if isinstance(self.controller, WheeledController):
             self._watches.append(WheelWatch(robot, self.controller, joints.counts))
         self._limits = Limits(robot)
-        self._damping: list[float] = limp_damping(robot, self.rate).tolist()
+        self._damping = Damping(limp_damping(robot, self.rate).tolist(), self.rate)
+        self._count = len(robot.joint_names)
         self._checked, self._unchecked_for = Sensors(0.0, (), (), (), ()), 0.0
 
     def arm(self) -> None:
@@ -100,13 +107,16 @@ class ControlLoop:
             PoiseError: If an array in ``sensors`` has the wrong length.
         """
         supervisor, controller, screen = self._supervisor, self.controller, self._screen
-        reading = screen.admit(clean_sensors(sensors, len(self._damping)), lively=self._imu.lively)
+        last = screen.last
+        reading = screen.admit(clean_sensors(sensors, self._count), lively=self._imu.lively)
         if reading is None:
-            return self._limits.repeat() if supervisor.mode == "armed" else self._limp()
+            if supervisor.mode == "armed" and last is not None:
+                return without_wild_gains(self._limits.repeat(), sensors, last, self.robot)
+            return self._limp(sensors, last)
         dt = screen.dt
         self._observe(reading, dt)
         if supervisor.state != "armed" or supervisor.stop_reason:
-            return self._limp()
+            return self._limp(reading, last)
 
         if goal is None:
             goal = _STAND_STILL
@@ -116,7 +126,7 @@ class ControlLoop:
         command = controller.command(goal, dt if dt < _LONGEST_STEP else _LONGEST_STEP)
         if not self._limits.apply(command, reading):
             supervisor.trip(Fault("bad_command", "The controller's command was not finite."))
-            return self._limp()
+            return self._limp(reading, last)
         return command
 
     def _observe(self, reading: Sensors, dt: float) -> None:
@@ -137,6 +147,7 @@ class ControlLoop:
             objection = self._limits.objection(reading)
             if supervisor.try_to_start(controller, objection):
                 self._checked, self._unchecked_for = reading, 0.0
+                self._damping.start()
                 for watch in self._watches:
                     watch.start()
 
@@ -164,12 +175,15 @@ class ControlLoop:
             supervisor.fault.name if supervisor.fault and mode == "fault" else "",
         )
 
-    def _limp(self) -> Command:
-        damping, fault = self._damping, self._supervisor.fault
+    def _limp(self, sensors: Sensors, last: Sensors | None) -> Command:
+        """Return the safe state. ``last`` is the last reading before this that was believed."""
+        fault, believed = self._supervisor.fault, self._screen.last is not last
+        # No driver makes a torque of NaN, and its own loop may still have the true velocity.
+        velocities = [qd if math.isfinite(qd) else 0.0 for qd in map(float, sensors.velocity)]
+        damping = self._damping.gains(velocities, last, believed=believed, faulted=bool(fault))
         if fault and fault.joint:
-            pairs = zip(self.robot.joint_names, damping, strict=True)
-            damping = [0.0 if name == fault.joint else kd for name, kd in pairs]
-        return self._limits.limp(damping, self._screen.last)
+            damping[self.robot.joint_names.index(fault.joint)] = 0.0
+        return self._limits.limp(damping, velocities)
 
 
 def _controller(robot: Robot, rate: float) -> Controller:

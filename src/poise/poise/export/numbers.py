@@ -9,7 +9,7 @@ from poise.arrays import GRAVITY, Array
 from poise.control.hold import limp_damping
 from poise.description.robot import Robot, Wheel
 from poise.estimation import inertial
-from poise.safety import imu, inputs, joints, limits, readings, supervisor, wheels
+from poise.safety import feedback, flung, imu, inputs, joints, limits, readings, supervisor, wheels
 
 Numbers: TypeAlias = dict[str, Any]
 Sections: TypeAlias = dict[str, Numbers]
@@ -49,6 +49,8 @@ def common_numbers(robot: Robot, rate: float, resting: Array, lever: list[float]
     sides = robot.wheels.left, robot.wheels.right
     rows = ("position", "velocity", "effort", "kp", "kd")
     stops = {index: rest for index, *rest in joints.JointWatch(robot).legs}
+    watch = flung.FlungWatch(robot)
+    limbs = {limb.index: (limb.strong, limb.lower, limb.upper) for limb in watch.limbs}
     evidence = [wheels.wheel_state(robot, wheel) for wheel in sides]
     return {
         "The wheels, the motors and the IMU": {
@@ -65,8 +67,11 @@ def common_numbers(robot: Robot, rate: float, resting: Array, lever: list[float]
         "Safety": {
             **constants(LOOP=loop, SUPERVISOR=supervisor, INPUTS=inputs, SCREEN=readings),
             **constants(IMU=imu, LIMITS=limits, JOINTS=joints, WATCH=wheels),
+            **constants(FEEDBACK=feedback, FLUNG=flung),
             "LATE_CHECKS": round(robot.settings.control.delay / joints.PERIOD),
             "STOPS": [stops.get(i, (math.inf, 0.0, 0.0)) for i in range(len(robot.joint_names))],
+            "LEG_PACE": watch.pace,
+            "LIMBS": [limbs.get(i, (math.inf, 0.0, 0.0)) for i in range(len(robot.joint_names))],
             "WHEEL_EVIDENCE": [pick(wheel, "strong", "fast", "very_fast") for wheel in evidence],
         },
     }

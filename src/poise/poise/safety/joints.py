@@ -5,6 +5,7 @@ from math import hypot, inf
 
 from poise.arrays import GRAVITY
 from poise.description.robot import Robot
+from poise.description.tree import Joint
 from poise.safety.supervisor import Fault
 from poise.signals import Sensors
 
@@ -42,6 +43,12 @@ def against_its_torque(joint: str, *, proven: bool) -> Fault:
     )
 
 
+def stops(joint: Joint) -> tuple[float, float]:
+    """Return the positions beyond which a joint counts as at its lower and its upper stop."""
+    margin = min(_AT_STOP * (joint.upper - joint.lower), 0.05)
+    return joint.lower + margin, joint.upper - margin
+
+
 class JointWatch:
     """Call ``start`` on arming, then ``check`` every ``PERIOD`` s or so.
 
@@ -60,9 +67,7 @@ class JointWatch:
                 # More than the whole robot's weight could load this joint with.
                 lever = 1.0 if joint.kind == "prismatic" else legs.max_height / 2
                 most = 1.2 * robot.mass * GRAVITY * lever + joint.friction
-                margin = min(_AT_STOP * (joint.upper - joint.lower), 0.05)
-                stops = joint.lower + margin, joint.upper - margin
-                self.legs.append((names.index(joint.name), most, *stops))
+                self.legs.append((names.index(joint.name), most, *stops(joint)))
         self.start()
 
     def start(self) -> None:

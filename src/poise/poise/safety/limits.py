@@ -104,6 +104,7 @@ class Limits:
         self.efforts = [0.0] * len(robot.joint_names)
         self._rows = (self.efforts,) * 5
         self._too_fast: list[int] = []
+        self._takes_speed = robot.settings.control.command == "velocity"
 
     def apply(self, command: Command, reading: Sensors) -> bool:
         """Limit a command in place, and say whether it is finite."""
@@ -125,6 +126,9 @@ class Limits:
             for i in self._too_fast:
                 if i in before and efforts[i] * qd[i] > 0:
                     self._change(command, i, 0.0, bounds.efforts[i])
+        if self._takes_speed:
+            for i, top in enumerate(bounds.speeds):
+                command.velocity[i] = velocity[i] = min(max(velocity[i], -top), top)
         for i, scale in bounds.scales:
             command.effort[i] = effort[i] = effort[i] / scale
             command.kp[i] = kp[i] = kp[i] / scale
@@ -149,11 +153,10 @@ class Limits:
             command.kd[index] = kd[index] = share * kd[index]
         self.efforts[index] = total
 
-    def limp(self, damping: list[float], reading: Sensors | None) -> Command:
+    def limp(self, damping: list[float], velocities: list[float]) -> Command:
         """Return a command of damping alone, within the effort limits."""
-        if reading is not None:
-            pairs = zip(damping, self.bounds.efforts, reading.velocity, strict=True)
-            damping = [kd if kd * abs(qd) <= most else most / abs(qd) for kd, most, qd in pairs]
+        pairs = zip(damping, self.bounds.efforts, velocities, strict=True)
+        damping = [most / abs(qd) if kd * abs(qd) > most else kd for kd, most, qd in pairs]
         position, velocity, effort, kp = np.zeros((4, len(damping)))
         kd = np.array(damping)
         for i, scale in self.bounds.scales:

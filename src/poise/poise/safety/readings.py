@@ -20,8 +20,8 @@ _MOST_IMPACT = 20.0  # m/s that the accelerometer adds up to in one period.
 # A change beyond these in one period is real only if another sensor or the next reading agrees.
 _GYRO_JUMP, _ANGULAR_ACCELERATION = 3.0, 50.0  # rad/s, rad/s²
 _KNOCK = 5 * GRAVITY  # m/s²
-_POSITION_JUMP = 0.15  # rad or m
-_VELOCITY_JUMP = 10.0  # rad/s or m/s
+POSITION_JUMP = 0.15  # rad or m
+VELOCITY_JUMP = 10.0  # rad/s or m/s
 _ORIENTATION_JUMP = 0.05  # Between quaternions, so half the angle in rad.
 
 
@@ -78,8 +78,8 @@ class Screen:
             if (
                 force > _KNOCK
                 or dist(reading.angular_velocity, last.angular_velocity) > _GYRO_JUMP
-                or dist(reading.velocity, last.velocity) > _VELOCITY_JUMP
-                or dist(reading.position, last.position) > _POSITION_JUMP
+                or dist(reading.velocity, last.velocity) > VELOCITY_JUMP
+                or dist(reading.position, last.position) > POSITION_JUMP
             ) and (wild := self._wild(reading, last, dt)):
                 what, value = wild
                 if self._suspect is None or (lively and value == self._suspect):
@@ -126,7 +126,7 @@ class Screen:
         moved = dist(reading.position, last.position) - hypot(*last.velocity) * usual
         turned = dist(reading.angular_velocity, last.angular_velocity)
         tipped = dist(reading.linear_acceleration, last.linear_acceleration) / GRAVITY
-        if moved < _POSITION_JUMP and turned < 1.0 and tipped < 0.5:
+        if moved < POSITION_JUMP and turned < 1.0 and tipped < 0.5:
             supervisor.remark(f"The sensors' time went ahead by {dt:.3g} s.")
         else:
             message = (
@@ -148,11 +148,11 @@ class Screen:
             position, velocity = reading.position[index], reading.velocity[index]
             change = abs(velocity - last.velocity[index])
             missed = position - last.position[index] - velocity * dt
-            slack = _POSITION_JUMP + (change + 0.1 * abs(velocity) + 20 * dt) * dt
+            slack = POSITION_JUMP + (change + 0.1 * abs(velocity) + 20 * dt) * dt
             if abs(remainder(missed, tau)) > slack:  # Some drivers wrap their angles.
                 return f"The position of '{name}'", position
             # A real change of speed moves the position too, and turns the body.
             alone = abs(missed) > 0.8 * change * dt and turned < 0.02 * change
-            if alone and change > _VELOCITY_JUMP + 100 * dt:
+            if alone and change > VELOCITY_JUMP + 100 * dt:
                 return f"The velocity of '{name}'", velocity
         return None

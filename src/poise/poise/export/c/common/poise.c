@@ -2,6 +2,7 @@
 #include "poise.h"
 
 #include "poise_controller.h"
+#include "poise_flung_watch.h"
 #include "poise_imu_watch.h"
 #include "poise_joint_watch.h"
 #include "poise_limits.h"
@@ -23,6 +24,7 @@ static struct {
     Screen screen;
     ImuWatch imu;
     JointWatch joints;
+    FlungWatch flung;
     WheelWatch wheels;
     Limits limits;
 } loop;
@@ -66,8 +68,10 @@ static void check_joints(const PoiseSensors *reading)
     const Interval interval = {reading, &loop.checked, loop.limits.efforts, loop.unchecked_for,
                                loop.proven};
     const Trouble of_joints = poise_joint_watch_check(&loop.joints, &interval);
+    const Trouble of_legs = poise_flung_watch_check(&loop.flung, &interval);
     const Trouble of_wheels = poise_wheel_watch_check(&loop.wheels, &interval, loop.joints.counts);
     if (of_joints.fault) trip(of_joints.fault, of_joints.joint);
+    if (of_legs.fault) trip(of_legs.fault, of_legs.joint);
     if (of_wheels.fault) trip(of_wheels.fault, of_wheels.joint);
     loop.checked = *reading;
     loop.unchecked_for = 0;
@@ -77,6 +81,7 @@ static void start(const PoiseSensors *reading)
 {
     poise_controller_start();
     poise_joint_watch_start(&loop.joints);
+    poise_flung_watch_start(&loop.flung);
     poise_wheel_watch_start(&loop.wheels);
     loop.state = POISE_ARMED;
     loop.trouble.fault = POISE_NO_FAULT;
@@ -130,6 +135,8 @@ PoiseMode poise_step(const PoiseSensors *sensors, const PoiseGoal *goal, PoiseCo
         poise_joint_watch_reset(&loop.joints);
         loop.begun = true;
     }
+    float before[POISE_JOINTS];
+    memcpy(before, screen->last.velocity, sizeof before);
     const bool believed =
         poise_screen_admit(screen, sensors, loop.state, poise_imu_watch_lively(&loop.imu));
     if (screen->fault) trip(screen->fault, NO_JOINT);
@@ -140,9 +147,12 @@ PoiseMode poise_step(const PoiseSensors *sensors, const PoiseGoal *goal, PoiseCo
     const PoiseMode now = mode();
     if (now == POISE_ARMED) {
         *command = loop.limits.command;
+        loop.limits.limp = false;
+        if (!believed) poise_limits_drop_wild_gains(sensors, &screen->last, command);
     } else {
-        poise_limits_limp(&screen->last, loop.trouble.fault ? loop.trouble.joint : NO_JOINT,
-                          command);
+        const bool faulted = loop.trouble.fault != POISE_NO_FAULT;
+        poise_limits_watch_velocities(&loop.limits, sensors->velocity, before, believed, faulted);
+        poise_limits_limp(&loop.limits, sensors, faulted ? loop.trouble.joint : NO_JOINT, command);
     }
     return now;
 }

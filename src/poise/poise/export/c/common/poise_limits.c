@@ -50,6 +50,9 @@ bool poise_limits_apply(Limits *limits, const PoiseSensors *reading)
             change(limits, i, 0);
         }
         limits->too_fast[i] = too_fast;
+        if (command->kd[i] == 0) { /* The motor may take only a speed. */
+            command->velocity[i] = clip(command->velocity[i], motor->top_speed);
+        }
         command->effort[i] /= motor->scale;
         command->kp[i] /= motor->scale;
         command->kd[i] /= motor->scale;
@@ -58,15 +61,52 @@ bool poise_limits_apply(Limits *limits, const PoiseSensors *reading)
     return true;
 }
 
-void poise_limits_limp(const PoiseSensors *reading, int undamped, PoiseCommand *command)
+void poise_limits_drop_wild_gains(const PoiseSensors *set_aside, const PoiseSensors *last,
+                                  PoiseCommand *command)
+{
+    for (int i = 0; i < POISE_JOINTS; i++) {
+        const float position = last->position[i], velocity = last->velocity[i];
+        const bool placed =
+            command->kp[i] == 0 || fabsf(set_aside->position[i] - position) <= SCREEN_POSITION_JUMP;
+        if (placed && fabsf(set_aside->velocity[i] - velocity) <= SCREEN_VELOCITY_JUMP) continue;
+        command->effort[i] = poise_torque(command, i, position, velocity);
+        command->kp[i] = command->kd[i] = 0;
+    }
+}
+
+/* No driver makes a torque of NaN, and its own loop may still have the true velocity. */
+static float finite_or_zero(float velocity) { return isfinite(velocity) ? velocity : 0; }
+
+void poise_limits_watch_velocities(Limits *limits, const float *now, const float *before,
+                                   bool believed, bool faulted)
+{
+    /* Other encoders may have stopped with the sensor that was at fault. */
+    const float passed = faulted && !limits->limp ? INFINITY : PERIOD;
+    for (int i = 0; i < POISE_JOINTS; i++) {
+        float *same_for = &limits->same_for[i];
+        if (!limits->limp) *same_for = 0;
+        const bool jumped = fabsf(finite_or_zero(now[i]) - before[i]) > SCREEN_VELOCITY_JUMP;
+        if (jumped && (!believed || isinf(*same_for))) {
+            *same_for = INFINITY;
+        } else {
+            const bool same = now[i] == before[i] && fabsf(now[i]) > FEEDBACK_HARMLESS;
+            *same_for = same ? *same_for + passed : 0;
+        }
+    }
+    limits->limp = true;
+}
+
+void poise_limits_limp(const Limits *limits, const PoiseSensors *reading, int undamped,
+                       PoiseCommand *command)
 {
     memset(command, 0, sizeof *command);
     for (int i = 0; i < POISE_JOINTS; i++) {
+        if (i == undamped || limits->same_for[i] > IMU_LONGEST_REPEAT) continue;
         const Motor *motor = &motors[i];
-        const float speed = fabsf(reading->velocity[i]);
+        const float speed = fabsf(finite_or_zero(reading->velocity[i]));
         const float kd =
-            motor->damping * speed <= motor->most ? motor->damping : motor->most / speed;
-        if (i != undamped) command->kd[i] = kd / motor->scale;
+            motor->damping * speed > motor->most ? motor->most / speed : motor->damping;
+        command->kd[i] = kd / motor->scale;
     }
 }
 

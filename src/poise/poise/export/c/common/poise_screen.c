@@ -65,12 +65,12 @@ static bool is_wild(const PoiseSensors *reading, const PoiseSensors *last, float
     for (int i = 0; i < POISE_JOINTS; i++) {
         const float position = reading->position[i], velocity = reading->velocity[i];
         const float change = fabsf(velocity - last->velocity[i]);
-        const float missed = fabsf(wrapped(position - last->position[i] - velocity * dt));
+        const float missed = position - last->position[i] - velocity * dt;
         const float slack = SCREEN_POSITION_JUMP + (change + 0.1f * fabsf(velocity) + 20 * dt) * dt;
         value[0] = position;
-        if (missed > slack + rounding(position)) return true;
+        if (fabsf(wrapped(missed)) > slack + rounding(position)) return true;
         /* A real change of speed moves the position too, and turns the body. */
-        const bool alone = missed > 0.8f * change * dt && turned < 0.02f * change;
+        const bool alone = fabsf(missed) > 0.8f * change * dt && turned < 0.02f * change;
         value[0] = velocity;
         if (alone && change > SCREEN_VELOCITY_JUMP + 100 * dt) return true;
     }
