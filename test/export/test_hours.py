@@ -82,7 +82,7 @@ def test_the_last_lap_is_like_the_second(kind, hours, wrapped):
         2, -1, states
     )
     s, yaw = model["states"].index("s"), model["states"].index("yaw")
-    assert laps[1, 0, [s, yaw]] == pytest.approx(1500 * hours * np.array([0.83, 0.71]), rel=0.03)
+    assert laps[1, -1, [s, yaw]] == pytest.approx(1500 * hours * np.array([0.83, 0.71]), rel=0.01)
     second, last = laps - laps[:, :1]
     print(f"The greatest difference of a state is {np.abs(last - second).max():.2g}.")
     assert last == pytest.approx(second, abs=1e-3)
