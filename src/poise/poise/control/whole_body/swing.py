@@ -7,7 +7,7 @@ from poise.arrays import GRAVITY
 from poise.control.whole_body.gait import Gait
 from poise.control.whole_body.state import FootState
 
-_LANDING_SPEED, _SEEKING_SPEED = 0.04, 0.2  # In leg lengths for each time constant.
+_LANDING_SPEED, _SEEKING_SPEED = 0.032, 0.2  # In leg lengths for each time constant.
 
 
 class Swing:
