@@ -143,6 +143,7 @@ def test_hardware_starts_disarmed_on_the_wall_clock(robot):
     bridge, controller, *others = nodes.values()
     assert bridge.executable == "hardware_bridge" and bridge.essential and controller.essential
     assert {"start_armed": False, "lockstep": False}.items() <= controller.parameters.items()
+    assert controller.parameters["sensor_timeout"] == 0.5
     assert not any(process.essential for process in others)
     assert not nodes["recorder"].parameters["simulated"]
     assert not nodes["rviz2"].parameters["use_sim_time"]

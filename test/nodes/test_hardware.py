@@ -7,6 +7,7 @@ tested in simulated time in test/hardware, and measured by ``./run bench timing`
 import json
 import math
 import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -44,12 +45,13 @@ CORRECTED = {
 SLOW = {"rate": 200.0, "pace": 0.2}  # So that a busy computer's pauses are short to the robot.
 
 
-def launch(here, folder, patience=1.0, **keys):
+def launch(here, folder, patience=1.0, sensor_timeout=0.0, **keys):
     (path := folder / "robot.yaml").write_text(json.dumps({"urdf": "balance_car", **keys}))
     options = Options(robot=str(path), engine="hardware", rate=200, namespace=here.namespace)
     bridge, controller, *_ = node_graph(options)
     here.start(replace(bridge, parameters={**bridge.parameters, "command_timeout": patience}))
-    here.start(controller)
+    parameters = {**controller.parameters, "sensor_timeout": sensor_timeout}
+    here.start(replace(controller, parameters=parameters))
 
 
 def diagnosis(here, check, words):
@@ -139,6 +141,22 @@ def test_legs_get_nothing_before_arming_and_a_rival_publisher_cuts_the_torque(tm
         lasts(here, truths, lambda truth: truth["driven"])  # The legs are damped.
         here.node.create_publisher(JointState, "joint_states", 1)
         assert diagnosis(here, "drivers", "another node").level == DiagnosticStatus.ERROR
+        lasts(here, truths, lambda truth: not truth["driven"])
+
+
+def test_drivers_that_fall_silent_do_not_come_back_to_an_armed_robot(tmp_path):
+    with probe() as here:
+        truths = stand_in_node.start(here, "balance_car", **SLOW)
+        (robot,) = here.processes.children.values()
+        launch(here, tmp_path, sensor_timeout=1.0)
+        arm(here, truths)
+        robot.send_signal(signal.SIGSTOP)  # Its stamps will show no gap.
+        try:
+            assert diagnosis(here, "safety", "No reading came").level == DiagnosticStatus.ERROR
+            assert here.call(Trigger, "release_stop").message == "disarmed"
+            assert not here.call(Trigger, "arm").success
+        finally:
+            robot.send_signal(signal.SIGCONT)
         lasts(here, truths, lambda truth: not truth["driven"])
 
 

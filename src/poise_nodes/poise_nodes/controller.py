@@ -1,5 +1,7 @@
 """``balance_controller`` and ``whole_body_controller``: a ``ControlLoop`` on topics."""
 
+from time import monotonic
+
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
@@ -34,6 +36,11 @@ class ControllerNode(Node):
         self._lockstep = option(self, "lockstep", False)
         use_orientation = fixed(self, "use_imu_orientation", True, "If the IMU gives one.")
 
+        self._sensor_timeout = fixed(
+            self, "sensor_timeout", 0.0, "Stop after this many s without a reading; 0: never."
+        )
+        self._heard_at: float | None = None
+
         self._tuning = Tuning(self, robot)
         self._loop = ControlLoop(self._tuning.robot, rate)
         self._reports = Reports(self, self._tuning.robot, rate)
@@ -61,6 +68,9 @@ class ControllerNode(Node):
 
     def _step(self, sensors: Sensors, time: int) -> None:
         self._idle = False
+        if self._sensor_timeout:
+            self._stop_if_deaf()
+            self._heard_at = monotonic()
         if self._lockstep and time == self._time:  # The bridge missed the answer.
             self._commands.publish(self._command, time)
             return
@@ -74,7 +84,19 @@ class ControllerNode(Node):
             self._diagnostics.report_safety(status)
         collect_garbage()
 
+    def _stop_if_deaf(self) -> None:
+        """Stamps can't show every gap: a driver that restarts may begin them anew."""
+        deaf = (
+            self._heard_at is not None and 0 < self._sensor_timeout < monotonic() - self._heard_at
+        )
+        if deaf and self._loop.status.mode in ("arming", "armed"):
+            self._loop.emergency_stop(
+                f"No reading came for over {self._sensor_timeout:g} s. Check the drivers and "
+                "their link, call release_stop, then arm."
+            )
+
     def _report_silence(self) -> None:
+        self._stop_if_deaf()
         # In lockstep a pause is part of normal running, and time stands still during it.
         if self._idle and not (self._lockstep and self._time is not None):
             text = f"Waiting for {self._sensors.missing()}."
@@ -85,6 +107,7 @@ class ControllerNode(Node):
 
     def _arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._loop.arm()
+        self._stop_if_deaf()
         status = self._loop.status
         response.success, response.message = status.mode in ("arming", "armed"), status.mode
         if status.mode == "stopped":

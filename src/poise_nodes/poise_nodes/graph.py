@@ -25,6 +25,7 @@ Value: TypeAlias = bool | int | float | str
 _ALL_JOINTS = {"joint_states": "estimated_joint_states"}
 # These are absolute in the nodes of ROS, which two robots could then not share a network with.
 _INTO_NAMESPACE = {"/tf": "tf", "/tf_static": "tf_static", "/clock": "clock"}
+_SENSOR_TIMEOUT = 0.5  # In s. A simulator may pause, but a real robot has fallen by then.
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ def _on_hardware(options: Options, robot: Robot) -> list[Process]:
     Calibration(robot)  # Refuses bad wiring before any node starts.
     shared = _pick(options, "robot", "args") | {"rate": rate}
     control = _pick(options, "stamped_cmd_vel") | {"lockstep": False, "start_armed": False}
+    control["sensor_timeout"] = _SENSOR_TIMEOUT
     graph = [
         Process(CONTROLLERS[robot.kind], shared | control, essential=True),
         *_onlookers(options, robot, simulated=False),
