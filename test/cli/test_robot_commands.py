@@ -8,6 +8,7 @@ import poise
 from poise.cli.main import main
 from support import REFERENCE
 from support.cars import car_parameters, car_urdf
+from support.legged import legged_urdf
 
 CASES = [(m, c) for m in ("balance_car", "single_leg", "two_leg") for c in REFERENCE[m]["cases"]]
 
@@ -69,6 +70,37 @@ def test_design_prints_poles_and_margins(command):
     found = command("design", "balance_car", "--json")
     assert max(found["open_loop_poles"])[0] > 0 > max(found["closed_loop_poles"])[0]
     assert f"delay {1e3 * found['margins']['delay_s']:.1f} ms" in command("design", "balance_car")
+
+
+def test_the_table_of_gains_cuts_no_name_short_at_80_columns(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    found, printed = command("design", "five_bar", "--json"), command("design", "five_bar")
+    table = printed.split("\n\n")[1].split()
+    assert {*found["states"], *found["inputs"]} <= set(table)
+    assert (tmp_path / "runs" / "gains.html").is_file()
+
+
+@pytest.mark.parametrize(("height", "end"), [(5.0, "max_height"), (0.01, "min_height")])
+def test_design_clamps_an_unreachable_height_and_says_so(command, height, end):
+    nearest = getattr(poise.load("five_bar").legs, end)
+    found, wanted = (
+        command("design", "five_bar", "--height", h, "--json") for h in (height, nearest)
+    )
+    assert found["A"] == wanted["A"] and not wanted["warnings"]
+    assert f"clamped to {nearest:.3f} m" in found["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "words", ["sim", "sim --ros", "sim --scenario squats", "design", "bench", "export --to c"]
+)
+def test_every_command_says_how_to_close_an_open_loop(command, tmp_path, monkeypatch, words):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "open.urdf").write_text(legged_urdf("four_bar", closed=False))
+    name, *options = words.split()
+    message = command(name, "open.urdf", *options, status=2)
+    assert "dangle" in message and "loops:" in message
+    assert [path.name for path in tmp_path.iterdir()] == ["open.urdf"]
 
 
 @pytest.mark.parametrize(

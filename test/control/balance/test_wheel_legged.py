@@ -105,9 +105,11 @@ def test_the_default_scenario_in_gazebo(name):
     assert_passes(simulate(named_robot(name), "default", engine="gazebo", rate=250))
 
 
-@pytest.mark.parametrize("name", [*OWN, "wl_gym", "four_bar"])
+@pytest.mark.parametrize("name", [*OWN, "wl_gym", "four_bar", "hip_roll"])
 def test_a_third_engine(name):
-    robot = named_robot(name)
+    robot = (
+        legged_robot(name, ahead=0.04, mirrored=True) if name == "hip_roll" else named_robot(name)
+    )
     driving = poise.Goal(forward=0.5, turn=0.8, height=robot.legs.min_height)
     run = bullet.run(
         robot,

@@ -180,9 +180,11 @@ def _show(
     delay = f", {1e3 * found.delay_steps / found.rate:g} ms of delay" if found.delay_steps else ""
     console.print(f"{linear.model} at {found.rate:g} Hz{delay}", style="bold")
     console.print("u = u_trim - K (x - x_trim), in SI units and radians. The discrete K:\n")
-    table = Table("state", "weight Q", *linear.inputs, box=None)
+    headers = "state", "weight Q", *linear.inputs
+    table = Table(*headers, box=None, padding=(0, 0, 0, 1), pad_edge=False)
     for column in table.columns[1:]:
         column.justify = "right"
+        column.overflow = "fold"  # Cut short, the left and right inputs would read the same.
     for name, *row in zip(linear.states, found.q_diag, *found.Kd.round(10) + 0.0, strict=True):
         table.add_row(name, *(f"{value:.4g}" for value in row))
     table.add_row("weight R", "", *(f"{value:.4g}" for value in found.r_diag), style="dim")

@@ -34,13 +34,15 @@ def load_scenario(source: ScenarioSource, robot: Robot) -> Scenario:
         robot: The robot whose figures the expressions name.
 
     Raises:
-        PoiseError: If there is no such scenario, or it is not valid.
+        PoiseError: If the scenario is missing or not valid, or is a file for refused legs.
     """
     if isinstance(source, Scenario):
         return source
     with relative_to(robot):
         if isinstance(source, Mapping):
             return validate(dict(source), Scenario, "The scenario")
+        if robot.legs and robot.legs.refusal:  # Such legs have no heights for a file to name.
+            raise PoiseError(robot.legs.refusal)
         built_in = built_in_scenarios(robot) | fault_scenarios(robot)
         path = built_in.get(str(source), Path(source).expanduser())
         if not path.suffix and not path.is_file():
