@@ -20,6 +20,7 @@ from support import ROOT, car_urdf
 from support.firmware import RATE, compile_c, exported
 from support.legged import legged_urdf, robot_from
 from support.loops import built_in
+from tools.environments import INSTALLERS
 
 CORTEX_M4 = ["-mcpu=cortex-m4", "-mthumb", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"]
 
@@ -155,7 +156,7 @@ def test_no_level_of_optimisation_warns(tmp_path, kind):
 
 @pytest.mark.long
 def test_the_wheel_holds_the_c(tmp_path):
-    uv = shutil.which("uv") or pytest.skip("needs uv")
+    uv = shutil.which("uv") or shutil.which(INSTALLERS / "bin" / "uv") or pytest.skip("needs uv")
     subprocess.run([uv, "build", "--wheel", "-o", tmp_path, ROOT], check=True, timeout=300)
     held = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist()
     sources = {f"poise/export/c/{p.parent.name}/{p.name}" for p in SOURCES.glob("*/*.[ch]")}

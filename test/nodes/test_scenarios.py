@@ -11,7 +11,7 @@ from rosbags.rosbag2 import Reader
 import poise
 from poise.analysis.topics import RECORDED
 from poise.sim import simulate
-from support import shared_path
+from support import example_path, shared_path
 
 pytestmark = pytest.mark.ros
 pytest.importorskip("poise_msgs")
@@ -83,8 +83,11 @@ def test_legged_robots_stay_up(robot, short, tmp_path):
 @pytest.mark.long
 @pytest.mark.parametrize("engine", ["mujoco", GAZEBO])
 @pytest.mark.parametrize(
-    "robot", ["balance_car", "wheel_legged", "five_bar", "humanoid", ":small_car", ":teeterbot"]
+    ("find", "robot"),
+    [(str, name) for name in ("balance_car", "wheel_legged", "five_bar", "humanoid")]
+    + [(shared_path, name) for name in ("small_car", "teeterbot", "upkie", "wl_gym")]
+    + [(shared_path, name) for name in ("five_bar", "diablo_ros2")]
+    + [(example_path, name) for name in ("g1", "talos")],
 )
-def test_the_default_scenario(robot, engine, tmp_path):
-    source = shared_path(robot[1:]) if robot.startswith(":") else robot
-    assert not sim_ros(source, engine, tmp_path)["fell"]
+def test_the_default_scenario(find, robot, engine, tmp_path):
+    assert not sim_ros(find(robot), engine, tmp_path)["fell"]

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Mapping
-from importlib.util import find_spec
 
 from poise.control.balance.wheel_legged.step import FALL_TILT, UPRIGHT, Step
 from poise.control.balance.wheel_legged.tuning import Tuning, tune
+from poise.control.compiler import use_numba
 from poise.control.controller import Rolling
 from poise.description.robot import Robot
 from poise.dynamics.balance.legged import legs_of
@@ -31,7 +31,7 @@ class WheelLeggedController:
     def __init__(self, robot: Robot, rate: float, *, compiled: bool | None = None) -> None:
         self.message = ""
         self._rate, legs = rate, legs_of(robot)
-        self._compiled = find_spec("numba") is not None if compiled is None else compiled
+        self._compiled = use_numba(compiled)
         self.tuning = tune(robot, rate)
         self._step = Step(robot, self.tuning, rate)
         self._running = self._next = self._prepare(self.tuning)

@@ -1,12 +1,12 @@
 """Poses, velocities, Jacobians and dynamics of a floating robot, cheap enough for every tick."""
 
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
 
 import numpy as np
 import pinocchio as pin
 
 from poise.arrays import Array
+from poise.control.compiler import use_numba
 from poise.control.whole_body.qp.plain.terms import PlainTerms
 from poise.control.whole_body.qp.skeleton import (
     MAX_FRAMES,
@@ -55,7 +55,7 @@ class Kinematics:
         compiled: bool | None = None,
     ) -> None:
         self.joint_names = tuple(joint_names)
-        self.compiled = _use_numba(compiled)
+        self.compiled = use_numba(compiled)
         self._links = tree.links
         self._model = model = build_model(tree, floating=True)
         self._skeleton = build_skeleton(tree, model, self.joint_names, locked or {})
@@ -124,18 +124,3 @@ class Kinematics:
         self.velocities = frames[:, 12:18]
         self.drifts = frames[:, 18:]
         self.jacobians = self._terms.jacobians[:count]
-
-
-def _use_numba(asked: bool | None) -> bool:
-    if asked is False:
-        return False
-    try:
-        usable = not import_module("numba").config.DISABLE_JIT
-    except ImportError:
-        usable = False
-    if asked and not usable:
-        raise PoiseError(
-            "The compiled path needs numba. Run pip install numba and "
-            "unset NUMBA_DISABLE_JIT, or leave `compiled` out."
-        )
-    return usable
