@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import poise
+from poise.safety.flung import FlungWatch
 from poise.sim import load_scenario, simulate
 from poise.sim.scenario_file import built_in_scenarios
 from support import bullet
@@ -89,6 +90,20 @@ def test_in_a_third_engine(name, rate):
     shove = bullet.Push(2.0, (-0.25 * robot.mass, 0, 0))
     run = bullet.run(robot, 3, rate=rate, goal=goal, pushes=[shove], loop=new_loop(robot, rate))
     assert not run.fell, run.message
+
+
+@pytest.mark.parametrize("force", [(-9, 0, 9), (0, 0, 0), (0, 0, 30), None])
+def test_a_joint_that_is_flung_after_a_push_or_a_landing_is_not_taken_for_reversed(force):
+    robot = built_in("humanoid")
+    watch, last, faults = FlungWatch(robot), at_rest(robot), []
+    for check in range(25):
+        speed = 30.0 * (check > 15)
+        reading = at_rest(robot, velocity=np.full(len(robot.joint_names), speed))
+        if force and check == 5:
+            reading.linear_acceleration = force
+        faults.append(watch.check(reading, last, -robot.effort_limits, 0.02, proven=False))
+        last = reading
+    assert any(faults) == (force is None)
 
 
 @LONG

@@ -2,11 +2,12 @@
 
 Its own feedback flings such a joint away, ever faster, and then holds it at a stop. A landing or a
 blow moves a joint against its torque too, but shakes the IMU first; weight alone is slower.
+So do the steps that catch a push, long after it, so a jolt ends the watch until the next arming.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import hypot, sqrt
+from math import dist, hypot, sqrt
 
 from poise.arrays import GRAVITY
 from poise.description.robot import Robot
@@ -17,7 +18,8 @@ from poise.signals import Sensors
 _BRISK, _FAST = 0.75, 3.0  # Times the square root of gravity over the legs' length, in rad/s.
 _GROWTH, _KEPT = 1.3, 0.8  # Of the speed at the last check: below _FAST, and above it.
 _STRONG = 0.2  # Of the effort limit.
-_LIGHTEST, _HEAVIEST, _BLOW = 0.5, 2.0, 3.0  # The accelerometer, in g.
+_LIGHTEST, _HEAVIEST, _BLOW = 0.5, 2.0, 5.0  # The accelerometer, in g.
+_JOLT, _GRACE = 0.3, 2  # A change in g, and for how many checks the joint itself may be its cause.
 
 
 @dataclass(slots=True)
@@ -59,11 +61,12 @@ class FlungWatch:
             for i, joint in enumerate(robot.tree.joints[name] for name in self._names)
             if joint.name in watched and joint.kind != "prismatic"
         ]
-        self._shaken = 0  # For how many more checks a jolt may be to blame.
+        self._shaken = 0  # Checks since the first jolt.
+        self._usual: Sequence[float] = ()
 
     def start(self) -> None:
         """Forget all suspicion."""
-        self._shaken = 0
+        self._shaken, self._usual = 0, ()
         for limb in self.limbs:
             limb.proofs, limb.fast = 0, False
 
@@ -73,9 +76,13 @@ class FlungWatch:
         """Return the fault that is evident now. The arguments are ``JointWatch.check``'s."""
         if proven:
             return None
-        weight = hypot(*reading.linear_acceleration) / GRAVITY
-        calm = not self._shaken and weight < _BLOW
-        self._shaken = max(self._shaken - 1, 0) if _LIGHTEST < weight < _HEAVIEST else PROOFS
+        force = tuple(reading.linear_acceleration)
+        weight, self._usual = hypot(*force) / GRAVITY, self._usual or force
+        calm = self._shaken <= _GRACE and weight < _BLOW
+        if not _LIGHTEST < weight < _HEAVIEST:
+            self._shaken = _GRACE + 1
+        elif self._shaken or dist(force, self._usual) > _JOLT * GRAVITY:
+            self._shaken += 1
         for limb in self.limbs:
             i = limb.index
             effort, position, speed = efforts[i], reading.position[i], abs(reading.velocity[i])

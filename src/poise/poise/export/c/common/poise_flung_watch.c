@@ -1,5 +1,6 @@
 /* Its own feedback flings a reversed joint away, ever faster, and then holds it at a stop. A
- * landing or a blow moves a joint against its torque too, but shakes the IMU first. */
+ * landing or a blow moves a joint against its torque too, but shakes the IMU first, and
+ * that ends the watch until the next arming. */
 #include "poise_flung_watch.h"
 
 typedef struct {
@@ -33,14 +34,18 @@ static bool is_reversed(FlungWatch *watch, const Interval *interval, int i, bool
 
 Trouble poise_flung_watch_check(FlungWatch *watch, const Interval *interval)
 {
-    const float weight = norm(interval->reading->linear_acceleration, 3) / GRAVITY;
-    const bool calm = !watch->shaken && weight < FLUNG_BLOW;
+    if (interval->proven) return (Trouble){POISE_NO_FAULT, NO_JOINT};
+    const float *force = interval->reading->linear_acceleration;
+    const float weight = norm(force, 3) / GRAVITY;
+    const bool calm = watch->shaken <= FLUNG_GRACE && weight < FLUNG_BLOW;
+    if (!watch->begun) memcpy(watch->usual, force, sizeof watch->usual);
+    watch->begun = true;
     if (weight <= FLUNG_LIGHTEST || weight >= FLUNG_HEAVIEST) {
-        watch->shaken = JOINTS_PROOFS;
-    } else if (watch->shaken) {
-        watch->shaken--;
+        watch->shaken = FLUNG_GRACE + 1;
+    } else if (watch->shaken || apart(force, watch->usual, 3) > FLUNG_JOLT * GRAVITY) {
+        watch->shaken++;
     }
-    for (int i = 0; i < POISE_JOINTS && !interval->proven; i++) {
+    for (int i = 0; i < POISE_JOINTS; i++) {
         if (is_reversed(watch, interval, i, calm)) return against_its_torque(interval, i);
     }
     return (Trouble){POISE_NO_FAULT, NO_JOINT};

@@ -5,7 +5,9 @@
 #include "poise_joint_watch.h"
 
 typedef struct {
-    int shaken;               /* For how many more checks a jolt may be to blame. */
+    bool begun;
+    float usual[3];           /* The accelerometer at the first check. */
+    int shaken;               /* Checks since the first jolt. */
     int proofs[POISE_JOINTS]; /* For how many in a row each has been flung, or held at a stop. */
     bool fast[POISE_JOINTS];  /* Whether in those it went faster than weight could make it. */
 } FlungWatch;
