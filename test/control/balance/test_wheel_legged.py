@@ -154,6 +154,16 @@ def test_the_support_force_finds_a_payload_and_lift_off_is_noticed_at_once():
     assert trace["signals.left_contact"][trace.during(0.35, 2.5)].all()
 
 
+@pytest.mark.parametrize("name", ["five_bar", "four_bar"])
+def test_passive_joints_are_reported_as_they_move(name):
+    robot, ticks = named_robot(name), []
+    squat = {"duration": 1, "goals": [{"height": "min_height"}]}
+    run_late(robot, squat, listeners=[ticks.append])
+    truth = {joint: ticks[-1].truth.joint_positions[joint] for joint in robot.legs.passive}
+    assert ticks[-1].status.passive_positions == pytest.approx(truth, abs=5e-3)
+    assert max(abs(truth[joint] - robot.stance.joint_positions[joint]) for joint in truth) > 0.1
+
+
 def said(trace):
     return " ".join(text for _, _, text in trace.messages)
 
@@ -182,6 +192,13 @@ def test_a_robot_too_weak_to_get_up_says_so_and_stays_limp():
     robot = named_robot("five_bar")
     trace = run_late(with_efforts(robot, robot.legs.actuated, 3.5), "get_up_front")
     assert "too weak to get up" in said(trace)
+    assert "armed" not in trace.modes
+
+
+@pytest.mark.parametrize("name", ["upkie", "wl_gym"])
+def test_a_robot_that_lies_too_far_over_to_get_up_says_so_and_stays_limp(name):
+    trace = run_late(named_robot(name), {"duration": 1.5, "start": {"resting": "front"}})
+    assert "upright" in said(trace)
     assert "armed" not in trace.modes
 
 
