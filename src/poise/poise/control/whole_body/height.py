@@ -12,7 +12,7 @@ from poise.description.robot import Robot
 
 _STRAIGHTEST = 0.98  # Hip to ankle, in leg lengths.
 _BANDWIDTH = 3.0  # In pendulum frequencies.
-_LUNGE = 0.35  # In g.
+_LUNGE = 0.5  # In g.
 _SQUAT_SPEED = 0.1  # In leg lengths for each time constant.
 
 

@@ -19,7 +19,6 @@ class Foot:
         sole_in_link: The middle of the sole, x forward and z up, shape (4, 4).
         half_length: Of the sole, in m.
         half_width: Of the sole, in m; zero if the foot touches along a line.
-        has_collision: Whether the URDF gives the foot a collision shape.
         has_ankle_roll: Without one, the foot rolls on the ground as the leg leans sideways.
         has_yaw: Whether the leg can turn the foot about the vertical.
     """
@@ -33,7 +32,6 @@ class Foot:
     sole_in_link: Array
     half_length: float
     half_width: float
-    has_collision: bool
     has_ankle_roll: bool
     has_yaw: bool
 

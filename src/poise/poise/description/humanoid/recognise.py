@@ -239,7 +239,6 @@ def _foot(tree: Tree, poses: Mapping[str, Array], leg: Limb, sole: Sole, axes: A
         sole_in_link=np.linalg.inv(poses[link]) @ sole_in_root,
         half_length=float(sole.length / 2),
         half_width=float(sole.width / 2),
-        has_collision=bool(foot_shapes(tree, link)),
         has_ankle_roll=bool(np.any(np.abs(leg.axes[knee:] @ forward) > 0.6)),
         has_yaw=bool(np.any(np.abs(leg.axes @ up) > 0.6)),
     )

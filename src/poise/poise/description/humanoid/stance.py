@@ -23,7 +23,7 @@ class StanceSolver:
     def __init__(
         self, tree: Tree, feet: tuple[Foot, Foot], hands: tuple[Hand, ...], root_from_body: Array
     ) -> None:
-        self._tree, self._feet, self._hands = tree, feet, hands
+        self._tree, self._feet = tree, feet
         self._model = build_model(tree, floating=True)
         self._data = self._model.createData()
         self._q = pin.neutral(self._model)
