@@ -61,14 +61,14 @@ class Travel:
 
         change = clip(speed - self._ramp, self.traction * tuning.max_acceleration * dt)
         self._ramp += change
-        self._acceleration += (change / dt - self._acceleration) * min(2 * tuning.frequency * dt, 1)
+        # Implicit steps, which lose none of the ramp however uneven they are.
+        easing, following = 2 * tuning.frequency * dt, _FOLLOWING * tuning.frequency * dt
+        self._acceleration += (change / dt - self._acceleration) * easing / (1 + easing)
         # The speed waits for the lean, or the feedback would overshoot in catching up.
-        self._leaning += (self._acceleration - self._leaning) * min(
-            _FOLLOWING * tuning.frequency * dt, 1
-        )
+        self._leaning += (self._acceleration - self._leaning) * following / (1 + following)
         self.speed += self._leaning * dt
         if not change and abs(self._acceleration) + abs(self._leaning) < 1e-5:
-            # Uneven steps would otherwise leave the speed off its goal for good.
+            # Rounding would otherwise leave the speed off its goal for good.
             self.speed, self._acceleration, self._leaning = self._ramp, 0.0, 0.0
         self.distance += self.speed * dt
         wanted = clip((turn - self.turn) * min(15.0, 0.5 / dt), tuning.max_turn_acceleration)

@@ -22,14 +22,15 @@ void poise_travel_advance(Travel *travel, const PoiseGoal *goal, float dt)
     const float turn = limited_turn(goal->turn, speed, travel->speed);
     const float change = clip(speed - travel->ramp, travel->traction * DRIVE_MAX_ACCELERATION * dt);
     travel->ramp += change;
-    travel->acceleration +=
-        (change / dt - travel->acceleration) * lesser(2 * DRIVE_FREQUENCY * dt, 1);
+    /* Implicit steps, which lose none of the ramp however uneven they are. */
+    const float easing = 2 * DRIVE_FREQUENCY * dt;
+    const float following = TRAVEL_FOLLOWING * DRIVE_FREQUENCY * dt;
+    travel->acceleration += (change / dt - travel->acceleration) * easing / (1 + easing);
     /* The speed waits for the lean, or the feedback would overshoot in catching up. */
-    const float following = lesser(TRAVEL_FOLLOWING * DRIVE_FREQUENCY * dt, 1);
-    travel->leaning += (travel->acceleration - travel->leaning) * following;
+    travel->leaning += (travel->acceleration - travel->leaning) * following / (1 + following);
     travel->speed += travel->leaning * dt;
     if (change == 0 && fabsf(travel->acceleration) + fabsf(travel->leaning) < 1e-5f) {
-        /* Settled. What rounding and uneven steps left over would otherwise stay for ever. */
+        /* Settled. What rounding left over would otherwise stay for ever. */
         travel->speed = travel->ramp;
         travel->acceleration = travel->leaning = 0;
     }
