@@ -128,7 +128,9 @@ class HumanoidController:
         """Answer the last reading."""
         design, (left, right) = self._design, self._estimator.body.feet
         was_hanging = self._hanging.active
-        self._hanging.update(left.load + right.load, dt)
+        # A lunge unloads the feet on purpose.
+        if was_hanging or self._walker.swing is None or not self._walker.step.urgency:
+            self._hanging.update(left.load + right.load, dt)
         if self._hanging.active:
             self.message = "The feet bear no weight, so the robot holds its stance."
             self._sent = hold(design.stance, design.senses.kinematics, design.gains)

@@ -12,7 +12,7 @@ from poise.description.robot import Robot
 
 _STRAIGHTEST = 0.98  # Hip to ankle, in leg lengths.
 _BANDWIDTH = 3.0  # In pendulum frequencies.
-_LUNGE = 0.5  # In g.
+_LUNGE, _SIDE_LUNGE = 0.33, 0.5  # In g.
 _SQUAT_SPEED = 0.1  # In leg lengths for each time constant.
 
 
@@ -72,7 +72,10 @@ class HeightKeeper:
         lift = clip(lift, -0.5 * GRAVITY, 0.4 * GRAVITY)
         if walker.phase == "swing" and walker.step.urgency and self.asked > crouched:
             # Landing a long step while sinking takes out much of the momentum about that foot.
-            lift = min(lift, -_LUNGE * GRAVITY * walker.step.urgency)
+            # It costs grip, so it is deepest sideways, where no second step can cross the first.
+            sideways = abs(walker.step.place.imag) / abs(walker.step.place)
+            lunge = _LUNGE + (_SIDE_LUNGE - _LUNGE) * sideways**2
+            lift = min(lift, -lunge * GRAVITY * walker.step.urgency)
             self.asked = min(self.asked, self.target - ground)
         elif self._climb < -_SQUAT_SPEED * gait.leg_length * gait.frequency:
             self.asked = min(self.asked, self.target - ground)
