@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,9 @@ class TimedPath:
         self._robot, self._joints, self._imu = StandIn(robot), JointState(), Imu()
         self._joints.name = robot.joint_names
         bridge, controller, *_ = node_graph(Options(robot=robot_file, engine="hardware"))
+        # A path is silent while the others have their turns, which must not stop its robot.
+        patient = {**controller.parameters, "sensor_timeout": 600.0}
+        controller = replace(controller, parameters=patient)
         if name == "echo":
             script = Path(__file__).with_name("_echo.py")
             command = [sys.executable, script, "--ros-args", "-r", f"__ns:=/{here.namespace}"]
