@@ -13,10 +13,9 @@ from typing import Any
 
 from rich.console import Console
 
-from poise.cli.common import Outcome, add_robot, load_robot, positive
+from poise.cli.common import Outcome, add_robot, check_out, load_robot, positive
 from poise.cli.sim_ros import require_nodes
 from poise.description.files import free_path
-from poise.description.read import is_yaml
 from poise.errors import PoiseError
 from poise.hardware import Calibration
 
@@ -66,12 +65,7 @@ def _destination(out: Path | None, name: str) -> Path:
     if out is None:
         stem = re.sub(r"_checked(_\d+)?$", "", name) + "_checked"
         out = free_path(Path(f"{stem}.yaml"))
-    if not is_yaml(out):
-        raise PoiseError(f"A robot file is YAML. Name it {out.stem}.yaml.")
-    if os.path.lexists(out):
-        raise PoiseError(f"{out} exists already. Give another name, or remove it.")
-    if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
-        raise PoiseError(f"Can't write in {out.parent.resolve()}. Give another place with --out.")
+    check_out(out, robot_file=True)
     return out
 
 
